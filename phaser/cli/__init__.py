@@ -1,0 +1,5 @@
+"""The `phaser` command."""
+
+from phaser.cli.main import main
+
+__all__ = ["main"]

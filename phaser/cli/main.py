@@ -1,0 +1,75 @@
+"""Parsing the command line, and turning outcomes into exit codes."""
+
+import argparse
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+
+from phaser.cli import describe, run
+from phaser.errors import DataException, PhaserError
+from phaser.pipeline.problems import printable
+from phaser.version import VERSION
+
+BAD_DATA, BAD_USAGE, INTERRUPTED = 1, 2, 130
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="phaser",
+        description="Run batch data pipelines.",
+        epilog="Exits 0 on success, 1 for bad data, 2 for bad usage or a fault.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"phaser {VERSION}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, module in (("run", run), ("describe", describe)):
+        command = commands.add_parser(
+            name, help=module.HELP, description=module.HELP, allow_abbrev=False
+        )
+        command.add_argument(
+            "pipeline",
+            metavar="PIPELINE",
+            help="file.py[:Class], module[:Class], or NAME for pipelines/NAME.py",
+        )
+        module.add_arguments(command)
+        command.set_defaults(execute=module.execute)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments, others = build_parser().parse_known_args(argv)
+    try:
+        return 0 if arguments.execute(arguments, others) else BAD_DATA
+    except KeyboardInterrupt:
+        _complain("Interrupted.")
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader, `head` say, has had enough. Python would complain again on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return BAD_USAGE
+    except Exception as error:
+        if isinstance(error, PhaserError | OSError | DataException) and not _through_user_code(
+            error
+        ):
+            _complain(" ".join([str(error), *getattr(error, "__notes__", [])]))
+        else:
+            lines = "".join(traceback.format_exception(error)).splitlines()
+            print(*map(printable, lines), sep="\n", file=sys.stderr)
+        return BAD_USAGE
+
+
+def _through_user_code(error: BaseException) -> bool:
+    """Whether the traceback would show the user a line of their own."""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        package = str(frame.f_globals.get("__name__")).partition(".")[0]
+        if (
+            package not in ("phaser", "polars", "filelock")
+            and package not in sys.stdlib_module_names
+        ):
+            return True
+    return False
+
+
+def _complain(message: str) -> None:
+    print(f"phaser: {printable(message)}", file=sys.stderr)

@@ -1,0 +1,150 @@
+"""`phaser run`."""
+
+import argparse
+import json
+import logging
+import sys
+from contextlib import nullcontext, redirect_stdout
+from dataclasses import fields
+from pathlib import Path
+
+from phaser.cli.loader import load_pipeline
+from phaser.cli.summary import progress_bar, show_batch, show_result
+from phaser.errors import PhaserError, listing, suggestion
+from phaser.formats.options import ReadOptions
+from phaser.formats.registry import FORMATS, format_by_extension, format_named
+from phaser.formats.source import STANDARD_STREAM
+from phaser.pipeline import Pipeline
+from phaser.pipeline.batch import is_many
+from phaser.pipeline.job import needed_sources
+from phaser.policy import POLICIES, parse_policy
+
+HELP = "Run a pipeline on one file, or on each of many. Give each extra source as --NAME PATH."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("working_dir", metavar="WORKING_DIR", help="for checkpoints, rejects and the log")
+    add(
+        "sources",
+        metavar="SOURCE",
+        nargs="+",
+        help="files, folders or patterns; - for standard input",
+    )
+    add(
+        "-o",
+        "--output",
+        metavar="PATH",
+        help="the output file, or a folder for many; - for standard output",
+    )
+    names = ", ".join(format.name for format in FORMATS)
+    add("--format", help=f"for a folder of outputs or standard output: {names}")
+    add("--error-policy", metavar="POLICY", help=", ".join(POLICIES))
+    add("--from", dest="from_phase", metavar="PHASE", help="resume from this phase")
+    add("--keep-runs", type=int, metavar="N", help="how many earlier runs stay in WORKING_DIR")
+    add("--dry-run", action="store_true", help="check everything, write nothing, skip side effects")
+    add("--json", action="store_true", help="print the result as JSON")
+    add("-v", "--verbose", action="store_true", help="log each phase and step")
+    reading = parser.add_argument_group("reading the source")
+    for option in fields(ReadOptions):
+        flag = "--" + option.name.replace("_", "-")
+        reading.add_argument(flag, type=option.metadata["parse"], help=option.metadata["help"])
+
+
+def execute(arguments: argparse.Namespace, others: list[str]) -> bool:
+    piped = arguments.output == STANDARD_STREAM
+    if piped and arguments.json:
+        raise PhaserError("--json and --output - would both write to standard output. Use one.")
+    if arguments.verbose:
+        logging.basicConfig(format="%(message)s")
+        logging.getLogger("phaser").setLevel(logging.DEBUG)
+    # What steps print must not end up among the data or the JSON.
+    with redirect_stdout(sys.stderr) if piped or arguments.json else nullcontext():
+        pipeline = _pipeline(arguments, others)
+        many = _is_batch(arguments)
+        options = {"dry_run": arguments.dry_run, "from_phase": arguments.from_phase}
+        with progress_bar(pipeline):
+            if many:
+                results = pipeline.run_many(
+                    arguments.sources, arguments.output, format=arguments.format, **options
+                )
+            else:
+                _aim(pipeline, arguments)
+                results = [pipeline.run(check=False, **options)]
+    if arguments.json:
+        records = [result.to_dict() for result in results]
+        print(json.dumps(records if many else records[0], indent=2))
+    elif many:
+        show_batch(results)
+    else:
+        show_result(results[0], stderr=piped)
+    return all(result.success for result in results)
+
+
+def _is_batch(arguments: argparse.Namespace) -> bool:
+    output = arguments.output
+    to_folder = bool(output) and (output.endswith(("/", "\\")) or Path(output).is_dir())
+    many = len(arguments.sources) > 1 or is_many(arguments.sources[0])
+    if (
+        many
+        and output
+        and not to_folder
+        and (output == STANDARD_STREAM or format_by_extension(output))
+    ):
+        raise PhaserError(f"With many sources, --output must be a folder, not {output!r}.")
+    # A shell pattern that matches just one file is still meant as a batch.
+    bare = (
+        bool(output)
+        and output != STANDARD_STREAM
+        and not Path(output).suffix
+        and not Path(output).exists()
+    )
+    return many or ((to_folder or bare) and Path(arguments.sources[0]).is_file())
+
+
+def _aim(pipeline: Pipeline, arguments: argparse.Namespace) -> None:
+    pipeline.source = arguments.sources[0]
+    pipeline.output = arguments.output or pipeline.output
+    if arguments.format:
+        by_name = format_by_extension(str(pipeline.output))
+        if by_name and by_name is not format_named(arguments.format):
+            raise PhaserError(
+                f"--format {arguments.format} does not agree with --output {pipeline.output}."
+            )
+        pipeline.output_format = arguments.format
+
+
+def _pipeline(arguments: argparse.Namespace, others: list[str]) -> Pipeline:
+    pipeline = load_pipeline(arguments.pipeline)(working_dir=arguments.working_dir)
+    pipeline.error_policy = parse_policy(arguments.error_policy) or pipeline.error_policy
+    pipeline.verbose |= arguments.verbose
+    if arguments.keep_runs is not None:
+        pipeline.keep_runs = arguments.keep_runs
+    given = {option.name: getattr(arguments, option.name) for option in fields(ReadOptions)}
+    pipeline.read_options = {
+        **(pipeline.read_options or {}),
+        **{name: value for name, value in given.items() if value is not None},
+    }
+    _take_extra_sources(pipeline, others, arguments.sources)
+    return pipeline
+
+
+def _take_extra_sources(pipeline: Pipeline, others: list[str], sources: list[str]) -> None:
+    needed = needed_sources(pipeline.plans())
+    flags = {
+        f"--{spelling}": name for name in needed for spelling in (name, name.replace("_", "-"))
+    }
+    words = iter(others)
+    for word in words:
+        flag, equals, path = word.partition("=")
+        if flag in flags:
+            if not (path := path if equals else next(words, "")):
+                raise PhaserError(f"{flag} needs a path.")
+            pipeline.init_source(flags[flag], path)
+        elif word.startswith("-"):
+            raise PhaserError(
+                f"{flag} is not an option of phaser run, nor an extra source of this pipeline "
+                f"(it needs {listing(needed)}).{suggestion(flag, flags)} See phaser run --help."
+            )
+        else:
+            sources.append(word)

@@ -1,0 +1,115 @@
+"""What a terminal shows during and after a run. Users' text is never taken for markup."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from phaser.events import ERROR
+from phaser.pipeline import Pipeline, PipelineResult
+from phaser.pipeline.job import LOG
+from phaser.pipeline.log import count, heading, how_read, verdict, worst_problems
+from phaser.pipeline.problems import printable
+
+_PROBLEMS_SHOWN = 8
+
+
+@contextmanager
+def progress_bar(pipeline: Pipeline) -> Iterator[None]:
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as bar:
+        task = bar.add_task("starting", total=1)
+
+        def show(doing: str, done: int, total: int) -> None:
+            # A task that reached its total would stop its clock.
+            bar.update(task, description=printable(doing), completed=done, total=total + 1)
+
+        pipeline.progress = show
+        yield
+
+
+def _console(stderr: bool = False) -> Console:
+    stream = sys.stderr if stderr else sys.stdout
+    width = None if stream.isatty() else 200
+    return Console(file=stream, width=width, markup=False, emoji=False, highlight=False)
+
+
+def _say(console: Console, text: str, style: str = "") -> None:
+    fit = text.encode(console.encoding, errors="backslashreplace").decode(console.encoding)
+    console.print(Text(fit, style), soft_wrap=True)
+
+
+def _table(first: str, *counts: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    table.add_column(first, overflow="fold")
+    for title in counts:
+        table.add_column(title, justify="right", no_wrap=True)
+    return table
+
+
+def _row(table: Table, name: object, success: bool, *cells: int | str) -> None:
+    shown = (f"{cell:,}" if isinstance(cell, int) else cell for cell in cells)
+    table.add_row(Text(printable(name)), *shown, style=None if success else "red")
+
+
+def show_result(result: PipelineResult, stderr: bool = False) -> None:
+    console = _console(stderr)
+    for line in how_read(result):
+        _say(console, line)
+    if result.phases:
+        table = _table("Phase", "In", "Added", "Rejected", "Filtered", "Out", "Seconds")
+        for p in result.phases:
+            counts = p.rows_in, p.rows_added, p.rows_rejected, p.rows_filtered, p.rows_out
+            _row(table, p.name, p.success, *counts, f"{p.seconds:.2f}")
+        console.print(table)
+    _show_problems(console, result, _PROBLEMS_SHOWN)
+    _say(console, verdict(result), "bold green" if result.success else "bold red")
+    if result.success and result.output and not result.dry_run and not stderr:
+        _say(console, printable(f"Output: {result.output}"))
+    if result.working_dir and result.problems:
+        _say(console, printable(f"Details: {result.working_dir / LOG}"))
+
+
+def _show_problems(console: Console, result: PipelineResult, most: int) -> None:
+    for problem in worst_problems(result, most):
+        phase = f"{printable(problem.phase)}: " if problem.phase else ""
+        _say(console, phase + heading(problem), "red" if problem.type == ERROR else "yellow")
+        _say(console, f"  {next(problem.lines(1))}")
+    if (rest := len(result.problems) - most) > 0:
+        _say(console, f"... and {count(rest, 'other problem')}")
+    if result.problems:
+        console.print()
+
+
+def show_batch(results: Sequence[PipelineResult]) -> None:
+    console = _console()
+    table = _table("File", "Read", "Rejected", "Written", "Result")
+    for r in results:
+        _row(
+            table,
+            r.source,
+            r.success,
+            r.rows_read,
+            r.rows_rejected,
+            r.rows_written,
+            "ok" if r.success else "FAILED",
+        )
+    console.print(table)
+    failed = [result for result in results if not result.success]
+    for result in failed:
+        log = f" (see {result.working_dir / LOG})" if result.working_dir else ""
+        _say(console, printable(f"{result.source}{log}"), "bold")
+        _show_problems(console, result, 2)
+    done = f"{len(results) - len(failed):,} of {count(len(results), 'file')} succeeded."
+    _say(console, done, "bold red" if failed else "bold green")

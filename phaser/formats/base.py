@@ -1,0 +1,55 @@
+"""What a format is, and what reading one gives."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from types import ModuleType
+from typing import Any, BinaryIO, NamedTuple
+
+import polars as pl
+
+from phaser.errors import PhaserError
+from phaser.formats.options import ReadOptions
+from phaser.formats.source import Source
+from phaser.table import CHUNK_ROWS, Table
+
+MALFORMED = "malformed_row"
+
+
+class Request(NamedTuple):
+    """How a source is to be read."""
+
+    options: ReadOptions = ReadOptions()
+    # For each declared column, the header keys that match it. They help to find the header.
+    declared: Sequence[Collection[str]] = ()
+    chunk_rows: int = CHUNK_ROWS
+
+
+@dataclass
+class Loaded:
+    table: Table
+    # Rows that could not be split into cells, as event fields with their text under `value`.
+    # They have row numbers but are not in the table.
+    malformed: pl.DataFrame = field(default_factory=pl.DataFrame)
+    # How the source was read. It goes in `run.json`, so it never holds a cell's text.
+    notes: dict[str, Any] = field(default_factory=dict)
+
+
+class Format(NamedTuple):
+    name: str
+    # The first is the one that we give to files.
+    extensions: tuple[str, ...]
+    read: Callable[[Source, Request], Loaded]
+    write: Callable[[Table, BinaryIO], None]
+    # How files of this format begin, for sources with no telling name.
+    signature: bytes | None = None
+    is_text: bool = True
+
+
+def optional(module: str, extra: str) -> ModuleType:
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise PhaserError(
+            f'This needs the {extra!r} extra. In phaser\'s folder, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,134 @@
+"""The rejects file: safe to open in a spreadsheet, and a valid source once it is corrected."""
+
+import csv
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, Final
+
+import polars as pl
+
+from phaser.formats.base import MALFORMED, Loaded
+from phaser.formats.csv.layout import DELIMITERS
+from phaser.table import PHASER_ROW_NUM, Table
+from phaser.table.text import as_text
+from phaser.table.values import split_like
+
+REASONS: Final = "__phaser_reasons__"
+# The text of a row that could not be split into cells.
+RAW_TEXT: Final = "__phaser_raw_text__"
+# Conventions that the whole source proved and its rejected rows might not.
+READ_AS: Final = "__phaser_read_as__"
+_OURS = (REASONS, RAW_TEXT, READ_AS)
+
+# Apostrophes already in front get one more, so that removing one always restores the cell.
+_FORMULA = r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])"
+_NUMBER = r"^[+-][0-9][0-9.,]*$"
+
+
+def _escaped(text: pl.Series) -> pl.Series:
+    risky = text.str.contains(f"^{_FORMULA}") & ~text.str.contains(_NUMBER)
+    return ("'" + text).zip_with(risky.fill_null(False), text) if risky.any() else text
+
+
+def _restored(text: pl.Series) -> pl.Series:
+    return text.str.slice(1).zip_with(text.str.contains(f"^'{_FORMULA}").fill_null(False), text)
+
+
+def rejects_table(rows: Table, problems: pl.DataFrame, conventions: Mapping[str, Any]) -> Table:
+    """`rows` as text, with the reasons that the events in `problems` give for each."""
+    reason = pl.concat_str(pl.format("line {}: ", "line"), "message", ignore_nulls=True)
+    raw = pl.when(pl.col("code") == MALFORMED).then("value")
+    about = problems.select("row_num", reason.alias(REASONS), raw.alias(RAW_TEXT))
+    if about["row_num"].n_unique() < about.height:
+        about = about.group_by("row_num").agg(
+            pl.col(REASONS).str.join(" | "), pl.col(RAW_TEXT).first()
+        )
+    numbers = rows.numbers
+    if not about["row_num"].equals(numbers):
+        about = numbers.to_frame("row_num").join(
+            about, on="row_num", how="left", maintain_order="left"
+        )
+    columns = {name: as_text(rows.column(name)) for name in rows.headers}
+    columns |= {PHASER_ROW_NUM: numbers, REASONS: about[REASONS]}
+    if about[RAW_TEXT].is_not_null().any():
+        columns[RAW_TEXT] = about[RAW_TEXT]
+    if conventions:
+        columns[READ_AS] = pl.repeat(json.dumps(conventions), len(numbers), eager=True)
+    names = _escaped(pl.Series(list(columns), dtype=pl.String))
+    safe = [
+        (_escaped(cells.alias("")) if cells.dtype == pl.String else cells).alias(name)
+        for name, cells in zip(names, columns.values(), strict=True)
+    ]
+    return Table.bare(pl.DataFrame(safe))
+
+
+def restored(loaded: Loaded) -> Loaded:
+    """If the source is a rejects file, its rows as they were before we wrote it."""
+    table = loaded.table
+    if REASONS not in table.headers or set(table.schema.values()) != {pl.String}:
+        return loaded
+    names = _restored(pl.Series(table.headers))
+    cells = {
+        name: _restored(table.column(old).alias(""))
+        for name, old in zip(names, table.headers, strict=True)
+    }
+    ours = {name: cells.pop(name) for name in _OURS if name in cells}
+    still_bad = _split_again(ours[RAW_TEXT], cells) if RAW_TEXT in ours else []
+    origin = replace(table.origin, conventions=_conventions(ours.get(READ_AS)))
+    table = replace(table.select([]), origin=origin)
+    table = table.with_columns(
+        {name: split_like(column, table.chunks) for name, column in cells.items()}
+    )
+    if still_bad:
+        advice = (
+            f"This row's cells are empty and its {RAW_TEXT} still cannot be split. Correct either."
+        )
+        bad = pl.DataFrame(
+            {"value": ours[RAW_TEXT].gather(still_bad), "row_num": table.numbers.gather(still_bad)}
+        )
+        bad = bad.with_columns(code=pl.lit(MALFORMED), message=pl.lit(advice))
+        loaded.malformed = pl.concat([loaded.malformed, bad], how="diagonal").sort("row_num")
+        table = table.filter(~table.has(bad["row_num"]))
+    loaded.table = table
+    return loaded
+
+
+def _split_again(raw: pl.Series, cells: dict[str, pl.Series]) -> list[int]:
+    """Fill empty rows from their corrected text. Returns the rows where that fails."""
+    columns = [column.to_list() for column in cells.values()]
+    failed = []
+    for at, text in enumerate(raw):
+        if text and not any(column[at] for column in columns):
+            row = _cells_of(text, list(cells))
+            for column, cell in zip(columns, row or (), strict=False):
+                column[at] = cell
+            failed += [] if row else [at]
+    cells.update(
+        {
+            name: pl.Series(column, dtype=pl.String)
+            for name, column in zip(cells, columns, strict=True)
+        }
+    )
+    return failed
+
+
+def _cells_of(text: str, names: list[str]) -> list[str] | None:
+    # The separator that the row uses most is its file's; another might fit by chance.
+    delimiter = max(
+        reversed(DELIMITERS), key=lambda d: (text.count(d) > 0 and d != ",", text.count(d))
+    )
+    with suppress(csv.Error):
+        row = next(csv.reader([text], delimiter=delimiter, strict=True))
+        if len(row) == len(names) and not text.startswith(("{", "[")):
+            return row
+    return None
+
+
+def _conventions(cells: pl.Series | None) -> dict[str, dict[str, Any]]:
+    """The first readable note. A damaged one proves nothing, as if it were not there."""
+    for text in cells.unique(maintain_order=True) if cells is not None else ():
+        with suppress(ValueError, AttributeError, TypeError):
+            return {name: dict(settled) for name, settled in json.loads(text).items()}
+    return {}

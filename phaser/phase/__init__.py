@@ -1,0 +1,5 @@
+"""A phase: its declaration, and running it on a table."""
+
+from phaser.phase.phase import Phase
+
+__all__ = ["Phase"]

@@ -1,0 +1,68 @@
+"""Which files a batch has, and where each one's output goes."""
+
+import errno
+import glob
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from phaser.errors import PhaserError
+from phaser.formats.files import FilePath
+from phaser.formats.registry import extension_of, format_by_extension
+
+
+def is_many(source: FilePath) -> bool:
+    """A folder or a pattern. A file that is really named `d[1].csv` is neither."""
+    path = Path(source)
+    return path.is_dir() or (
+        not path.exists() and glob.escape(os.fspath(source)) != os.fspath(source)
+    )
+
+
+def files_of(sources: FilePath | Iterable[FilePath]) -> list[Path]:
+    files: list[Path] = []
+    for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
+        path = Path(source)
+        if path.is_dir():
+            found = [file for file in path.iterdir() if format_by_extension(file.name)]
+        elif is_many(source):
+            found = list(map(Path, glob.glob(os.fspath(source), recursive=True)))  # noqa: PTH207
+        elif path.exists():
+            files.append(path)
+            continue
+        else:
+            raise FileNotFoundError(errno.ENOENT, "There is no such file", os.fspath(source))
+        # Not hidden files, nor those that Excel keeps beside an open workbook.
+        found = sorted(
+            file for file in found if file.is_file() and not file.name.startswith((".", "~$"))
+        )
+        if not found:
+            raise PhaserError(f"There are no data files in {os.fspath(source)!r}.")
+        files += found
+    return list({file.resolve(): file for file in files}.values())
+
+
+def stem_of(file: Path) -> str:
+    return file.name.removesuffix(extension_of(file.name))
+
+
+def outputs_of(
+    files: list[Path], output_dir: FilePath | None, extension: str
+) -> Sequence[Path | None]:
+    by_stem: dict[str, Path] = {}
+    for file in files:
+        if (other := by_stem.setdefault(stem_of(file).casefold(), file)) is not file:
+            raise PhaserError(
+                f"{str(other)!r} and {str(file)!r} would both be converted to "
+                f"{stem_of(file) + extension!r}. Rename one, or convert them to different folders."
+            )
+    if output_dir is None:
+        return [None] * len(files)
+    outputs = [Path(output_dir, stem_of(file) + extension) for file in files]
+    sources = {file.resolve() for file in files}
+    for output in outputs:
+        if output.resolve() in sources:
+            raise PhaserError(
+                f"The output {str(output)!r} would overwrite a source. Give another folder."
+            )
+    return outputs

@@ -1,0 +1,100 @@
+"""A run in words: the text log, and the message of a failed run."""
+
+import traceback
+from collections.abc import Iterator
+
+from phaser.events import DROPPED_ROW, ERROR, WARNING
+from phaser.phase.execute import PhaseResult
+from phaser.pipeline.job import LOG
+from phaser.pipeline.problems import Problem, printable
+from phaser.pipeline.result import PipelineResult
+
+_NOUNS = {ERROR: "error", WARNING: "warning", DROPPED_ROW: "dropped row"}
+_MESSAGES = {ERROR: 50, DROPPED_ROW: 50, WARNING: 5000}
+
+
+def log_text(result: PipelineResult, fault: BaseException | None) -> str:
+    lines = [verdict(result), *how_read(result)]
+    lines += _problems(result, None)
+    for phase in result.phases:
+        lines += ["", _counts(phase), *_problems(result, phase.name)]
+    if fault:
+        lines += ["", "The run was stopped by a fault that is not about the data:"]
+        lines += map(printable, "".join(traceback.format_exception(fault)).splitlines())
+    return "\n".join(lines) + "\n"
+
+
+def verdict(result: PipelineResult) -> str:
+    name = printable(result.pipeline_name)
+    if not result.success:
+        failed = [phase.name for phase in result.phases if not phase.success]
+        where = f" in phase {printable(failed[0])}" if failed else ""
+        return f"{name} failed{where}. No output was written."
+    return (
+        f"{name} succeeded{' (dry run)' * result.dry_run}: {count(result.rows_read, 'row')} read, "
+        f"{result.rows_written:,} {'would be ' * result.dry_run}written, "
+        f"{result.rows_rejected:,} rejected."
+    )
+
+
+def how_read(result: PipelineResult) -> Iterator[str]:
+    """The source, and whatever was inferred about it."""
+    notes = result.read_as
+    facts = [notes.get("format"), notes.get("sheet") and f"sheet {notes['sheet']!r}"]
+    if "delimiter" in notes:
+        facts.append(f"separator {notes['delimiter']!r}" if notes["delimiter"] else "one column")
+    if notes.get("header_line"):
+        facts.append(f"header on line {notes['header_line']}")
+    if skipped := notes.get("skipped_lines"):
+        facts.append(f"skipped line{'s' * (len(skipped) > 1)} {', '.join(map(str, skipped))}")
+    if footer := notes.get("footer_rows"):
+        facts.append(f"skipped {count(footer, 'footer row')}")
+    if result.source:
+        details = "; ".join(filter(None, facts))
+        yield printable(f"Source: {result.source}" + (f" ({details})" if details else ""))
+    for phase in result.phases:
+        for column, settled in phase.inferred.items():
+            if "decimal" in settled:
+                yield printable(f"Inferred for {column}: decimal mark {settled['decimal']!r}")
+            if "dayfirst" in settled:
+                yield printable(
+                    f"Inferred for {column}: {'day' if settled['dayfirst'] else 'month'} first"
+                )
+
+
+def _counts(phase: PhaseResult) -> str:
+    return (
+        f"Phase {printable(phase.name)}: {count(phase.rows_in, 'row')} in, "
+        f"{phase.rows_added:,} added, {phase.rows_out:,} out, "
+        f"{phase.rows_rejected:,} rejected, {phase.rows_filtered:,} filtered"
+    )
+
+
+def _problems(result: PipelineResult, phase: str | None) -> Iterator[str]:
+    for problem in result.problems:
+        if problem.phase == phase:
+            yield f"  {problem.type}: {heading(problem)}"
+            yield from (f"    {line}" for line in problem.lines(_MESSAGES[problem.type]))
+
+
+def heading(problem: Problem) -> str:
+    place = f"column {problem.column!r}" if problem.column else f"step {problem.step!r}"
+    return printable(f"{count(problem.count, _NOUNS[problem.type])} in {place} ({problem.code})")
+
+
+def worst_problems(result: PipelineResult, most: int) -> list[Problem]:
+    """Errors first, then the commonest."""
+    return sorted(result.problems, key=lambda p: (p.type != ERROR, -p.count))[:most]
+
+
+def failure_message(result: PipelineResult) -> str:
+    lines = [verdict(result)]
+    for problem in worst_problems(result, 10):
+        lines += [f"  {heading(problem)}", *(f"    {line}" for line in problem.lines(3))]
+    if result.working_dir:
+        lines.append(f"See {result.working_dir / LOG}")
+    return "\n".join(lines)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,307 @@
+"""`Pipeline`: the class that users subclass."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+from phaser.columns.base import as_list
+from phaser.context import Context
+from phaser.errors import DataException, PhaserError
+from phaser.extras import Extra
+from phaser.formats import CSV_FORMAT
+from phaser.formats.base import Request
+from phaser.formats.files import FilePath, output_format, read_whole, save_rows
+from phaser.formats.options import ReadOptions
+from phaser.formats.registry import GZIP, format_by_extension, format_named
+from phaser.formats.source import Source, is_file_source
+from phaser.phase import Phase
+from phaser.phase.phase import set_options
+from phaser.phase.plan import PhasePlan
+from phaser.pipeline.batch import files_of, outputs_of, stem_of
+from phaser.pipeline.job import LOG, ExtraFile, Job, check_sources, file_stem, plans_of
+from phaser.pipeline.log import failure_message
+from phaser.pipeline.result import PipelineResult
+from phaser.pipeline.run import Run
+from phaser.policy import ON_ERROR_COLLECT, parse_max_rejected, parse_policy
+from phaser.steps.ledger import Progress
+from phaser.table import CHUNK_ROWS, Row, Table
+from phaser.table.convert import frame_of
+from phaser.table.records import Record, detached
+
+# A batch's results keep their rows in memory only up to this many cells in all.
+_BATCH_CELLS = 10_000_000
+
+
+class Pipeline:
+    """Phases run in order, from a source to an output. Each option is also a class attribute.
+
+    >>> from phaser import IntColumn
+    >>> result = Pipeline(source=[{"n": "7"}], phases=[Phase(columns=[IntColumn("n")])]).run()
+    >>> result.to_records()
+    [{'n': 7}]
+    """
+
+    working_dir: FilePath | None = None
+    source: Any = None
+    phases: Sequence[Phase | type[Phase]] = ()
+    verbose: bool = False
+    error_policy: str = ON_ERROR_COLLECT
+    name: str | None = None
+    output: FilePath | None = None
+    variables: Mapping[str, Any] | None = None
+    checkpoints: bool = True
+    max_rejected: float | None = None
+    read_options: Mapping[str, Any] | None = None
+    keep_runs: int | None = None
+    save_format: str = CSV_FORMAT
+    # For an output whose name has no extension, such as standard output.
+    output_format: str | None = None
+    chunk_rows: int = CHUNK_ROWS
+    # Called with what is being done, and how many of how many rows are done.
+    progress: Progress | None = None
+
+    def __init__(
+        self,
+        working_dir: FilePath | None = None,
+        source: Any = None,
+        phases: Sequence[Phase | type[Phase]] | None = None,
+        verbose: bool | None = None,
+        error_policy: str | None = None,
+        name: str | None = None,
+        *,
+        output: FilePath | None = None,
+        variables: Mapping[str, Any] | None = None,
+        checkpoints: bool | None = None,
+        max_rejected: float | None = None,
+        read_options: Mapping[str, Any] | None = None,
+        keep_runs: int | None = None,
+        save_format: str | None = None,
+        chunk_rows: int | None = None,
+    ) -> None:
+        set_options(
+            self,
+            working_dir=working_dir,
+            source=source,
+            phases=phases,
+            verbose=verbose,
+            error_policy=error_policy,
+            name=name,
+            output=output,
+            checkpoints=checkpoints,
+            max_rejected=max_rejected,
+            keep_runs=keep_runs,
+            save_format=save_format,
+            chunk_rows=chunk_rows,
+        )
+        self.name = self.name or type(self).__name__
+        self._own_variables = dict(variables or {})
+        self.read_options = {**(self.read_options or {}), **(read_options or {})}
+        self.context = Context(self._variables(), self.working_dir, self.error_policy, self.verbose)
+        self._extra_files: dict[str, ExtraFile] = {}
+        self._seed: tuple[dict[str, Any], dict[str, Extra]] | None = None
+        ReadOptions.of(self.read_options)
+
+    def _variables(self) -> dict[str, Any]:
+        return {**detached(dict(self.variables or {})), **self._own_variables}
+
+    def init_source(self, name: str, path: Any, **read_options: Any) -> None:
+        """Say which file holds an extra source that no phase produces."""
+        self._extra_files[name] = ExtraFile(path, ReadOptions.of(read_options))
+
+    def run(
+        self, *, check: bool = True, dry_run: bool = False, from_phase: Any = None
+    ) -> PipelineResult:
+        """Run the phases. A failed run raises `DataException`, or with `check=False` is returned.
+
+        `dry_run` checks everything, writes nothing and skips side effects.
+        """
+        job = self._job()
+        result = Run(job, self.context, dry_run, from_phase).execute()
+        if result.success and not dry_run:
+            self.on_success(result)
+        if check and not result.success:
+            failure = DataException(failure_message(result))
+            failure.result = result
+            raise failure
+        return result
+
+    async def arun(
+        self, *, check: bool = True, dry_run: bool = False, from_phase: Any = None
+    ) -> PipelineResult:
+        """`run`, on another thread. Cancelling it stops the run at its next step."""
+        import asyncio
+
+        cancelled, report = Event(), self.progress
+
+        def progress(doing: str, done: int, total: int) -> None:
+            if cancelled.is_set():
+                raise asyncio.CancelledError
+            if report:
+                report(doing, done, total)
+
+        def run() -> PipelineResult:
+            self.progress = progress
+            try:
+                return self.run(check=check, dry_run=dry_run, from_phase=from_phase)
+            finally:
+                self.progress = report
+
+        try:
+            return await asyncio.to_thread(run)
+        finally:
+            cancelled.set()
+
+    def run_many(
+        self,
+        sources: FilePath | Iterable[FilePath],
+        output_dir: FilePath | None,
+        *,
+        format: str | None = None,
+        dry_run: bool = False,
+        from_phase: Any = None,
+    ) -> list[PipelineResult]:
+        """Run each of some files, folders or patterns alone, to `output_dir/<stem>.csv`.
+
+        A bad file does not stop the others: look at each result's `success`.
+        """
+        files = files_of(sources)
+        packed = GZIP if format and format.lower().endswith(GZIP) else ""
+        extension = (
+            format_named((format or self.save_format).lower().removesuffix(GZIP)).extensions[0]
+            + packed
+        )
+        outputs = outputs_of(files, output_dir, extension)
+        self._start_context()
+        results, cells = [], 0
+        for file, output in zip(files, outputs, strict=True):
+            single = copy(self)
+            single.source, single.output = file, output
+            single.working_dir = self.working_dir and Path(
+                self.working_dir, file_stem(stem_of(file))
+            )
+            single.context = copy(self.context)
+            result = single.run(check=False, dry_run=dry_run, from_phase=from_phase)
+            cells += result.table.height * len(result.table.headers) if result.table else 0
+            result.table = result.table if cells <= _BATCH_CELLS else None
+            results.append(result)
+        return results
+
+    # For subclasses to override
+
+    def load(self, source: Any) -> Any:
+        """The source's rows, as a list of dicts or a frame."""
+        if not is_file_source(source):
+            return Table.of(frame_of(source)).records()
+        return read_whole(Source.of(source), self._request(self.plans())).records()
+
+    def save(self, rows: Sequence[Row | Record], destination: Path) -> None:
+        """Write a checkpoint or the output. `destination` is moved into place afterwards."""
+        save_rows(
+            destination,
+            rows,
+            format_by_extension(str(destination)) or format_named(self.save_format),
+        )
+
+    @classmethod
+    def phase_save_filename(cls, phase: Any) -> str:
+        """The name of a phase's checkpoint."""
+        return _checkpoint_name(phase.name or phase.__name__, cls.save_format)
+
+    def on_success(self, result: PipelineResult) -> None:
+        """Called once the output is published, and never in a dry run."""
+
+    def errors_and_warnings_file(self) -> Path:
+        if self.working_dir is None:
+            raise PhaserError("Without a working directory there is no log. See result.events.")
+        return Path(self.working_dir, LOG)
+
+    # Turning the declaration into a job
+
+    def plans(self) -> list[PhasePlan]:
+        return plans_of(self._phases())
+
+    def _phases(self) -> list[Phase]:
+        phases = [
+            p() if isinstance(p, type) and issubclass(p, Phase) else p for p in as_list(self.phases)
+        ]
+        for phase in phases:
+            if not isinstance(phase, Phase):
+                raise PhaserError(
+                    f"{phase!r} is among the phases, but is not a Phase or a subclass of one."
+                )
+        return phases or [Phase(name="Convert")]
+
+    def _start_context(self) -> None:
+        """Each run starts from the context as it was before the first."""
+        context = self.context
+        if self._seed is None:
+            self._seed = dict(context.variables), dict(context.extras)
+        variables, extras = self._seed
+        fresh = {
+            name: value if name in self._own_variables else detached(value)
+            for name, value in variables.items()
+        }
+        context.restart(
+            fresh, {name: extra.holding(detached(extra.data)) for name, extra in extras.items()}
+        )
+        context.working_dir = None if self.working_dir is None else Path(self.working_dir)
+        context.error_policy = parse_policy(self.error_policy) or ON_ERROR_COLLECT
+
+    def _request(self, plans: Sequence[PhasePlan]) -> Request:
+        columns = next((plan.columns for plan in plans if plan.columns), [])
+        declared = [column.header_keys() for column in columns]
+        return Request(ReadOptions.of(self.read_options), declared, self.chunk_rows)
+
+    def _job(self) -> Job:
+        self._start_context()
+        phases = self._phases()
+        plans = plans_of(phases)
+        check_sources(plans, self._extra_files, self.context.extras)
+        for option, least in (("chunk_rows", 1), ("keep_runs", 0)):
+            value = getattr(self, option)
+            if value is not None and not (isinstance(value, int) and value >= least):
+                raise PhaserError(f"{option} is {value!r}. Give a whole number, {least} or more.")
+        save_format = format_named(self.save_format)
+        save = self.save if self._overrides("save") else None
+        for phase in phases:
+            phase.context = self.context
+        return Job(
+            name=self.name or type(self).__name__,
+            phases=plans,
+            checkpoint_names={
+                p.name: self._checkpoint_name(phase, p.name)
+                for phase, p in zip(phases, plans, strict=True)
+            },
+            source=self.source,
+            request=self._request(plans),
+            extra_files=self._extra_files,
+            working_dir=self.context.working_dir,
+            output=None if self.output is None else Path(self.output),
+            output_format=save_format
+            if save or self.output is None
+            else output_format(self.output, format_named(self.output_format or self.save_format)),
+            save_format=save_format,
+            checkpoints=self.checkpoints,
+            keep_runs=self.keep_runs,
+            max_rejected=parse_max_rejected(self.max_rejected),
+            load=self.load if self._overrides("load") else None,
+            save=save,
+            progress=self.progress,
+        )
+
+    def _checkpoint_name(self, phase: Phase, name: str) -> str:
+        if not self._overrides("phase_save_filename"):
+            return _checkpoint_name(name, self.save_format)
+        named = copy(phase)
+        named.name = name
+        return str(self.phase_save_filename(named))
+
+    def _overrides(self, method: str) -> bool:
+        own, base = getattr(self, method), getattr(Pipeline, method)
+        return getattr(own, "__func__", own) is not getattr(base, "__func__", base)
+
+
+def _checkpoint_name(phase: str, save_format: str) -> str:
+    return f"{file_stem(phase)}_output{format_named(save_format).extensions[0]}"

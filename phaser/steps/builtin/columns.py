@@ -1,0 +1,75 @@
+"""Adding, choosing and dropping columns."""
+
+from typing import Any
+
+import polars as pl
+
+from phaser.errors import PhaserError
+from phaser.steps.base import BuiltinStep, Step
+from phaser.steps.builtin.shared import Columns, evaluate, headers_of, names_of
+from phaser.steps.ledger import Ledger
+from phaser.steps.row import RowStep
+from phaser.table import Table
+from phaser.table.records import Record
+from phaser.table.values import split_like
+
+
+def derive(**expressions: Any) -> Step:
+    """Add or replace columns, in order, from Polars expressions, functions of the row or values.
+
+    >>> derive(total=pl.col("price") * 2, cheap=pl.col("total") < 9)([{"price": 4}])
+    [{'price': 4, 'total': 8, 'cheap': True}]
+    """
+    if not expressions:
+        raise PhaserError("derive needs at least one name=expression.")
+
+    def apply(table: Table, ledger: Ledger) -> Table:
+        for name, given in expressions.items():
+            if callable(given):
+                table = ledger.without_reported(_assigning(name, given).run(table, ledger))
+            else:
+                expression = given if isinstance(given, pl.Expr) else pl.lit(given)
+                values = evaluate(table, {name: expression}).get_column(name)
+                table = table.with_columns({name: split_like(values, table.chunks)})
+            if ledger.stopped:
+                break
+        return table
+
+    return BuiltinStep("derive", apply)
+
+
+def _assigning(name: str, function: Any) -> RowStep:
+    def derive(row: Record) -> Record:
+        row[name] = function(row)
+        return row
+
+    return RowStep(derive)
+
+
+def select_columns(*columns: Columns) -> Step:
+    """Keep only these columns, in this order.
+
+    >>> select_columns("b", "a")([{"a": 1, "b": 2, "c": 3}])
+    [{'b': 2, 'a': 1}]
+    """
+    names = names_of("select_columns", *columns)
+
+    def apply(table: Table, _: Ledger) -> Table:
+        return table.assuming(names).select(headers_of(table.assuming(names), names))
+
+    return BuiltinStep("select_columns", apply)
+
+
+def drop_columns(*columns: Columns) -> Step:
+    """Remove these columns.
+
+    >>> drop_columns("a")([{"a": 1, "b": 2}])
+    [{'b': 2}]
+    """
+    names = names_of("drop_columns", *columns)
+
+    def apply(table: Table, _: Ledger) -> Table:
+        dropped = headers_of(table.assuming(names), names)
+        return table.select([header for header in table.headers if header not in dropped])
+
+    return BuiltinStep("drop_columns", apply)

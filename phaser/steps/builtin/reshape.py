@@ -1,0 +1,135 @@
+"""Long tables to wide, and wide to long."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from phaser import limits
+from phaser.columns import Column
+from phaser.errors import PhaserError, TableError, listing
+from phaser.rules import Unique
+from phaser.steps.base import BuiltinStep, Step
+from phaser.steps.builtin.shared import Columns, headers_of, names_of, polars_errors
+from phaser.steps.ledger import Ledger
+from phaser.table import Table
+from phaser.table.native import native
+from phaser.table.text import as_text
+from phaser.table.values import tighten, unify
+
+_AGGREGATES = ("first", "last", "sum", "min", "max", "mean", "median", "len")
+
+
+def pivot(
+    on: str | Column,
+    *,
+    values: str | Column,
+    index: Columns | None = None,
+    aggregate: str | None = None,
+) -> Step:
+    """Make a column of `values` for each value of `on`, with one row per `index`.
+
+    `index` defaults to all other columns. Two values for one cell are an error unless
+    `aggregate` says how to combine them.
+
+    >>> rows = [{"id": 1, "year": 2023, "n": 5}, {"id": 1, "year": 2024, "n": 6}]
+    >>> pivot("year", values="n")(rows)
+    [{'id': 1, '2023': 5, '2024': 6}]
+    """
+    label, value = names_of("pivot", on, values)
+    index_names = None if index is None else names_of("pivot", index)
+    if aggregate not in (None, *_AGGREGATES):
+        raise PhaserError(f"pivot has aggregate={aggregate!r}. Use one of {listing(_AGGREGATES)}.")
+
+    def apply(table: Table, _: Ledger) -> Table:
+        spread = [table.find(label), table.find(value)]
+        keys = headers_of(table, index_names) if index_names else _others(table, spread)
+        cells = _cells(table, keys, spread[0], spread[1], aggregate)
+        groups = cells.select(pl.col("group").unique().sort())
+        columns = [table.column(key).gather(groups["group"]) for key in keys]
+        limits.check_column_count(cells["label"].n_unique())
+        for (name,), part in cells.group_by("label", maintain_order=True):
+            found = groups.join(
+                part.select("group").with_row_index("at"), "group", "left", maintain_order="left"
+            )
+            columns.append(part["value"].gather(found["at"]).alias(str(name)))
+        return replace(_table_of(table, columns), open_headers=not table.height)
+
+    return BuiltinStep("pivot", apply)
+
+
+def _cells(
+    table: Table, keys: list[str], label: str, value: str, aggregate: str | None
+) -> pl.DataFrame:
+    """One `value` for each `group` (the position of its first row) and `label`."""
+    group = pl.repeat(0, table.height, dtype=pl.UInt32, eager=True)
+    if keys:
+        frame = Unique().keys(table, keys)
+        group = (
+            frame.with_row_index("at").select(pl.col("at").first().over(frame.columns)).to_series()
+        )
+    labels = as_text(table.column(label)).alias("").replace("", None).fill_null("null")
+    cells = pl.DataFrame({"group": group, "label": labels, "value": tighten(table.column(value))})
+    if aggregate:
+        with polars_errors():
+            combined = getattr(pl.col("value"), aggregate)()
+            cells = cells.with_columns(native(cells["value"]))
+            return cells.group_by("group", "label", maintain_order=True).agg(combined)
+    repeats = cells.select(~pl.struct("group", "label").is_first_distinct()).to_series().arg_true()
+    if len(repeats):
+        raise TableError(
+            f"Row {table.numbers[repeats[0]]} gives {labels[repeats[0]]!r} a second value for the "
+            f"same {listing(keys)}. Remove it, or give pivot an aggregate= such as 'sum'.",
+            code="duplicate_key",
+            column=label,
+        )
+    return cells
+
+
+def unpivot(
+    on: Columns | None = None,
+    *,
+    index: Columns | None = None,
+    variable_name: str = "variable",
+    value_name: str = "value",
+) -> Step:
+    """Make a row of each of the columns `on`, beside the columns `index`. Give either or both.
+
+    >>> unpivot(index="id")([{"id": 1, "a": 5, "b": 6}])
+    [{'id': 1, 'variable': 'a', 'value': 5}, {'id': 1, 'variable': 'b', 'value': 6}]
+    """
+    names_of("unpivot", on, index)
+
+    def apply(table: Table, _: Ledger) -> Table:
+        keys = headers_of(table, names_of("unpivot", index)) if index else None
+        spread = headers_of(table, names_of("unpivot", on)) if on else _others(table, keys or [])
+        if not spread:
+            raise TableError("There is no column to unpivot.", code="missing_column")
+        cell = pl.int_range(table.height * len(spread), eager=True)
+        row, which = cell // len(spread), cell % len(spread)
+        values = pl.concat(
+            unify([table.column(name).alias(value_name) for name in spread], widen=True)
+        )
+        return _table_of(
+            table,
+            [
+                *(table.column(key).gather(row) for key in keys or _others(table, spread)),
+                pl.Series(variable_name, spread).gather(which),
+                values.gather(which * table.height + row),
+            ],
+        )
+
+    return BuiltinStep("unpivot", apply)
+
+
+def _others(table: Table, names: list[str]) -> list[str]:
+    return [header for header in table.headers if header not in names]
+
+
+def _table_of(table: Table, columns: list[pl.Series]) -> Table:
+    names = pl.Series([column.name for column in columns], dtype=pl.String)
+    if len(twice := names.filter(names.is_duplicated())):
+        raise TableError(
+            f"Reshaping would make a second column named {twice[0]!r}. Rename one first.",
+            code="duplicate_column",
+        )
+    return table.with_frame(pl.DataFrame(columns))

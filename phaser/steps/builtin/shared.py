@@ -1,0 +1,50 @@
+"""Arguments and expressions, as the built-in steps take them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+import polars as pl
+
+from phaser.columns import Column
+from phaser.columns.base import as_list
+from phaser.errors import PhaserError, TableError
+from phaser.table import PHASER_ROW_NUM, Table
+from phaser.table.native import native
+from phaser.table.values import tighten
+
+Columns = str | Column | Sequence[str | Column]
+
+
+def names_of(step: str, *columns: Columns | None) -> list[str]:
+    listed = [column for argument in columns for column in as_list(argument)]
+    if not listed or not all(isinstance(column, str | Column) for column in listed):
+        raise PhaserError(f"{step} needs a column, its name, or a list of those; not {columns!r}.")
+    return [column if isinstance(column, str) else column.name for column in listed]
+
+
+def headers_of(table: Table, names: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(map(table.find, names)))
+
+
+def evaluate(table: Table, expressions: Mapping[str, pl.Expr]) -> pl.DataFrame:
+    """One column per expression. They see the whole table, so aggregates and windows are right."""
+    named = {name for expression in expressions.values() for name in expression.meta.root_names()}
+    for name in sorted(named - {*table.headers, PHASER_ROW_NUM}):
+        table.find(name)
+    frame = table.frame()
+    if pl.Object in frame.dtypes:
+        frame = pl.DataFrame([native(tighten(column)) for column in frame])
+    with polars_errors():
+        return frame.with_columns(**expressions)
+
+
+@contextmanager
+def polars_errors() -> Iterator[None]:
+    try:
+        yield
+    except pl.exceptions.PolarsError as error:
+        raise TableError(
+            f"Polars could not do this: {str(error).splitlines()[0]}. "
+            "Columns are text unless the phase declares their type.",
+            code="expression",
+        ) from error

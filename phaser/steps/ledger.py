@@ -1,0 +1,182 @@
+"""One phase's accounts: rows in + rows added = rows out + rows rejected + rows filtered."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from phaser.context import Context
+from phaser.errors import DataException, TableError, describe, is_fault
+from phaser.events import DROPPED_ROW, ERROR, FILTERED, WARNING, Event, event_type
+from phaser.policy import ON_ERROR_STOP_NOW, ON_ERROR_WARN, policy_for
+from phaser.table import PHASER_ROW_NUM, ROW_NUM_TYPE, Table
+from phaser.table.values import nulls, split_like
+
+# Told what is being done, and how many of how many rows are done.
+Progress = Callable[[str, int, int], None]
+
+
+class Ledger:
+    """Steps report problems here, and `balance` works out what became of each row."""
+
+    def __init__(
+        self,
+        phase: str,
+        entry: Table,
+        context: Context,
+        policy: str,
+        progress: Progress | None = None,
+    ) -> None:
+        self.phase = phase
+        self.entry = entry
+        self.context = context
+        self.policy = policy
+        self.step: str | None = None
+        self.rows_in = entry.height
+        self.added = self.filtered = self.rejected = 0
+        # Nothing more may run in this phase.
+        self.stopped = False
+        self.log = context.log
+        self.start = self._balanced_to = self.log.mark()
+        self.log.origin = entry.origin
+        context.phase_name = phase
+        context.entered[phase] = entry
+        self._progress = progress
+        self._errors_before = self.log.error_count
+        self._rejected: list[pl.Series] = []
+        # Rejected rows that are not in `entry`: those that steps added, and malformed ones.
+        self._strays: list[pl.DataFrame] = []
+
+    @property
+    def failed(self) -> bool:
+        return self.log.error_count > self._errors_before
+
+    def advance(self, done: int, total: int) -> None:
+        if self._progress:
+            self._progress(f"{self.phase}: {self.step}", done, total)
+
+    def note(self, kind: str, message: str, code: str, **fields: Any) -> None:
+        self.log.add(Event(self.phase, self.step, kind, code=code, message=message, **fields))
+
+    def note_many(self, events: pl.DataFrame, **shared: Any) -> None:
+        self.log.add_many(events, phase=self.phase, step=self.step, **shared)
+
+    def bad_rows(self, events: pl.DataFrame, code: str, policy: str | None = None) -> None:
+        """Report rows that break a rule, under `policy` or the phase's."""
+        policy = policy or self.policy
+        if policy == ON_ERROR_STOP_NOW and events.height:
+            events, self.stopped = events.head(1), True
+        self.note_many(events, type=event_type(policy), code=code)
+
+    def row_raised(self, number: int, error: Exception) -> bool:
+        """Report an exception from one row. True if the row is kept."""
+        self._raise_fault(error, f", row {number}")
+        policy = policy_for(error, self.policy)
+        self.stopped |= policy == ON_ERROR_STOP_NOW
+        self.note(event_type(policy), describe(error), _code(error), row_num=number)
+        return policy == ON_ERROR_WARN
+
+    def table_raised(self, error: Exception) -> None:
+        """Report an exception from a whole table. That cannot be dropped, so the phase stops."""
+        self._raise_fault(error, "")
+        if isinstance(error, TableError):
+            self.note(ERROR, error.message, error.code, column=error.column, line=error.line)
+            self.stopped = True
+            return
+        warned = policy_for(error, self.policy) == ON_ERROR_WARN
+        number = self.context.number_of(error.row) if isinstance(error, DataException) else None
+        self.note(WARNING if warned else ERROR, describe(error), _code(error), row_num=number)
+        self.stopped |= not warned
+
+    def _raise_fault(self, error: Exception, where: str) -> None:
+        if is_fault(error):
+            error.add_note(f"In step {self.step!r} of phase {self.phase!r}{where}.")
+            raise error
+
+    def malformed(self, events: pl.DataFrame) -> None:
+        """Count and reject rows that were read but have no cells. No policy can keep those."""
+        if events.is_empty():
+            return
+        self.rows_in += events.height
+        policy = self.policy
+        if policy == ON_ERROR_STOP_NOW:
+            self.stopped = True
+        self.note_many(events, type=DROPPED_ROW if policy == ON_ERROR_WARN else event_type(policy))
+        self.rejected += events.height
+        self._strays.append(events.select(pl.col("row_num").alias(PHASER_ROW_NUM)))
+        self._balanced_to = self.log.mark()
+
+    def balance(self, before: Table, after: Table) -> Table:
+        """`after` with its new rows numbered, and without the rows reported since `before`."""
+        after, added = self._numbered(after)
+        if len(rejected := self._reported()):
+            rejected = before.numbers.filter(before.has(rejected))
+            self._reject(before, rejected)
+            after = after.filter(~after.has(rejected))
+        filtered = before.height + added - after.height - len(rejected)
+        # When a step replaces every row, as grouping does, none was left out.
+        if filtered and not 0 < after.height == added:
+            gone = before.numbers.filter(~before.has(pl.concat([after.numbers, rejected])))
+            message = f"Left out by {self.step}."
+            self.note_many(
+                gone.to_frame("row_num"), type=DROPPED_ROW, code=FILTERED, message=message
+            )
+        self.added += added
+        self.filtered += filtered
+        self.stopped |= self.failed and self.policy == ON_ERROR_STOP_NOW
+        self._balanced_to = self.log.mark()
+        return after
+
+    def without_reported(self, table: Table) -> Table:
+        """For a step of several parts, whose later parts must skip rejected rows."""
+        return table.filter(~table.has(self._reported()))
+
+    def _reported(self) -> pl.Series:
+        events = self.log.problems(since=self._balanced_to)
+        if events.is_empty():
+            return events["row_num"]
+        return events["row_num"].filter(events["type"] != WARNING).drop_nulls()
+
+    def _numbered(self, table: Table) -> tuple[Table, int]:
+        numbers = table.numbers
+        if not (count := numbers.null_count()):
+            return table, 0
+        last = table.origin.last_number
+        fresh = pl.int_range(last + 1, last + count + 1, dtype=ROW_NUM_TYPE, eager=True)
+        numbers = numbers.rechunk().scatter(numbers.is_null().arg_true(), fresh)
+        parts = zip(table.chunks, split_like(numbers, table.chunks), strict=True)
+        chunks = [pl.DataFrame([*chunk.get_columns()[:-1], own]) for chunk, own in parts]
+        origin = replace(table.origin, last_number=last + count)
+        return replace(table.with_chunks(chunks), origin=origin), count
+
+    def _reject(self, table: Table, numbers: pl.Series) -> None:
+        self.rejected += len(numbers)
+        self._rejected.append(numbers)
+        late = numbers.filter(numbers > self.entry.origin.last_number)
+        if len(late):
+            self._strays.append(table.filter(table.has(late)).frame())
+
+    def rejected_rows(self) -> Table:
+        """Each rejected row as it entered the phase, or as it last was if a step added it."""
+        numbers = pl.concat([pl.Series(dtype=ROW_NUM_TYPE), *self._rejected])
+        rows = self.entry.filter(self.entry.has(numbers))
+        if not self._strays:
+            return rows
+        frames = [rows.frame(), *self._strays]
+        names = dict.fromkeys(name for frame in frames for name in frame.columns[:-1])
+        pieces = [
+            pl.DataFrame(
+                [
+                    frame.get_column(name, default=nulls(name, frame.height))
+                    for name in [*names, PHASER_ROW_NUM]
+                ]
+            )
+            for frame in frames
+        ]
+        frame = rows.with_pieces(pieces).frame()
+        return rows.with_frame(frame[frame[PHASER_ROW_NUM].arg_sort()])
+
+
+def _code(error: Exception) -> str:
+    return error.code if isinstance(error, DataException) else "raised"

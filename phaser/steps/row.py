@@ -1,0 +1,104 @@
+"""Steps over one row at a time."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from itertools import takewhile
+from typing import Any
+
+import polars as pl
+
+from phaser.steps.base import Decorator, FunctionStep
+from phaser.steps.ledger import Ledger
+from phaser.steps.row_access import Access, access_of
+from phaser.steps.row_piece import Done, Piece, joined
+from phaser.table import Table
+from phaser.table.records import Record
+
+# Few enough dicts at a time to stay in the processor's cache.
+_PIECE_CELLS = 50_000
+_FEWEST_ROWS = 500
+
+
+class RowStep(FunctionStep):
+    """Make a step of a function that takes a row, as a dict, and returns one.
+
+    >>> @row_step
+    ... def add_total(row):
+    ...     row["total"] = row["price"] * row["quantity"]
+    ...     return row
+    >>> add_total({"price": 2, "quantity": 3})
+    {'price': 2, 'quantity': 3, 'total': 6}
+    """
+
+    kind = "row"
+
+    def run(self, table: Table, ledger: Ledger) -> Table:
+        if not table.height:
+            return replace(table, open_headers=True)
+        call = self.bound(ledger.context)
+        results: list[Done | Piece] = []
+        for piece in pieces_of(table, access_of(self.function), ledger):
+            if not call_on_rows(self, call, piece, ledger):
+                return table
+            self._check_results(piece)
+            # A step that remembers only the previous row has let go of the last piece by now.
+            if results and isinstance(results[-1], Piece) and not results[-1].is_held():
+                results[-1] = results[-1].finish()
+            results.append(piece if piece.is_held() else piece.finish())
+        return joined(table, [r.finish() if isinstance(r, Piece) else r for r in results])
+
+    def _check_results(self, piece: Piece) -> None:
+        if not piece.in_place:
+            for kind in set(map(type, piece.results)) - {dict, type(None)}:
+                if not issubclass(kind, Mapping):
+                    raise self.wrong_result(
+                        next(r for r in piece.results if type(r) is kind), _A_ROW
+                    )
+
+
+_A_ROW = "the row, as a dict (to reject a row, raise DropRowException)"
+
+
+def pieces_of(table: Table, access: Access | None, ledger: Ledger) -> Iterator[Piece]:
+    schema = table.schema
+    # Assigning a key that only some rows have decides where it stands among all the columns.
+    if access and any(schema.get(name) == pl.Object for name in access.changed):
+        access = None
+    width = len(access.keys) if access else len(schema)
+    done = 0
+    for frame in table.pieces(max(_PIECE_CELLS // max(width, 2), _FEWEST_ROWS)):
+        ledger.advance(done, table.height)
+        yield Piece(frame, access)
+        done += frame.height
+
+
+def call_on_rows(
+    step: FunctionStep, call: Callable[[Record], Any], piece: Piece, ledger: Ledger
+) -> bool:
+    """Fill `piece.results`. False if the step must go no further."""
+    results = piece.results
+    ledger.context.locate = lambda _: piece.number_at(len(results))
+    rows: Iterator[Record] = iter(piece.rows())
+    if step.side_effect:
+        rows = takewhile(lambda _: not ledger.failed, rows)
+    keep = results.append
+    try:
+        while not ledger.stopped:
+            try:
+                for row in rows:
+                    if (result := call(row)) is None:
+                        raise step.wrong_result(None, _A_ROW)
+                    keep(result)
+                break
+            except Exception as error:
+                if ledger.row_raised(piece.number_at(len(results)), error):
+                    keep(piece.as_it_was(len(results)))
+                else:
+                    keep(None)
+                    piece.has_rejects = True
+    finally:
+        ledger.context.locate = None
+    return not ledger.stopped and len(results) == len(piece.numbers)
+
+
+row_step = Decorator(RowStep)

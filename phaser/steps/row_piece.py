@@ -1,0 +1,120 @@
+"""A few thousand rows on their way through a row step: to dicts, and back to columns."""
+
+import sys
+from collections.abc import Sequence
+from itertools import compress
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from phaser.steps.row_access import Access
+from phaser.table import PHASER_ROW_NUM, Table
+from phaser.table.convert import plain_rows
+from phaser.table.records import (
+    Record,
+    cells_by_name,
+    cells_of,
+    column_order,
+    may_be_edited,
+    object_columns,
+    records_of,
+    rows_of,
+    written_back,
+)
+from phaser.table.table import only
+from phaser.table.values import ABSENT, objects
+
+
+class Done(NamedTuple):
+    columns: dict[str, pl.Series]
+    numbers: pl.Series
+    # Every row has every column.
+    uniform: bool
+    unchanged: bool
+
+
+class Piece:
+    def __init__(self, frame: pl.DataFrame, access: Access | None) -> None:
+        self._frame = frame
+        self._access = access
+        self.in_place = bool(access and access.in_place)
+        names = [name for name in frame.columns[:-1] if access is None or name in access.keys]
+        self._passed = only(frame, [*names, PHASER_ROW_NUM])
+        self._given = {name: cells_of(frame.get_column(name)) for name in names}
+        self._pristine: list[Record] | None = None
+        self.numbers = frame.get_column(PHASER_ROW_NUM)
+        # What the step returned for each row, or None where the row was rejected.
+        self.results: list[Any] = []
+        self.has_rejects = False
+
+    def rows(self) -> list[Record]:
+        return rows_of(self._given, self._frame.height, object_columns(self._passed))
+
+    def number_at(self, position: int) -> int:
+        number: int = self.numbers[position]
+        return number
+
+    def as_it_was(self, position: int) -> Record:
+        if self._pristine is None:
+            self._pristine = records_of(self._passed if self.in_place else self._frame)
+        return self._pristine[position]
+
+    def is_held(self) -> bool:
+        """Whether the step has kept a row that it returned, and so might yet edit it."""
+        self._pristine = None
+        if self.in_place:
+            return False
+        rows = (
+            [row for row in self.results if row is not None] if self.has_rejects else self.results
+        )
+        unheld = max(map(sys.getrefcount, [{}])) + self.has_rejects
+        return max(map(sys.getrefcount, rows), default=0) > unheld
+
+    def finish(self) -> Done:
+        frame, rows, given = self._frame, self.results, self._given
+        if self.has_rejects:
+            kept = [row is not None for row in rows]
+            frame, rows = frame.filter(pl.Series(kept)), list(compress(rows, kept))
+            given = {name: list(compress(cells, kept)) for name, cells in given.items()}
+        *data, numbers = frame.get_columns()
+        old = {column.name: column for column in data}
+        # Columns that the step had no way to change are not read back.
+        fixed = {}
+        if self._access and self.in_place:
+            changed = self._access.changed | {
+                name for name in given if may_be_edited(old[name].dtype)
+            }
+            fixed = {name: column for name, column in old.items() if name not in changed}
+        else:
+            rows = plain_rows(rows)
+        cells, uniform = cells_by_name(rows, skip={*fixed, PHASER_ROW_NUM})
+        columns = {
+            name: written_back(name, cells[name], given.get(name), old.get(name)) for name in cells
+        }
+        if self.in_place:
+            columns |= fixed
+            columns = {name: columns[name] for name in column_order(list(old), columns, False)}
+        same = list(columns) == list(old) and all(columns[name] is old[name] for name in old)
+        return Done(columns, numbers, uniform, same)
+
+
+def joined(table: Table, pieces: Sequence[Done]) -> Table:
+    """The step's result. Rows that it rejected may still be in it."""
+    pieces = [piece for piece in pieces if len(piece.numbers)]
+    if all(piece.unchanged for piece in pieces):
+        return table
+    found = {name: None for piece in pieces for name in piece.columns}
+    uniform = all(piece.uniform and len(piece.columns) == len(found) for piece in pieces)
+    names = column_order(table.headers, found, uniform)
+    return table.with_pieces(
+        [
+            pl.DataFrame([*(_column(piece, name) for name in names), piece.numbers])
+            for piece in pieces
+        ]
+    )
+
+
+def _column(piece: Done, name: str) -> pl.Series:
+    if name in piece.columns:
+        return piece.columns[name]
+    return objects(name, [ABSENT] * len(piece.numbers))
