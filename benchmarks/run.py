@@ -1,6 +1,8 @@
 """Time whole processes in alternation, check that they give the same rows, and print ratios."""
 
 import argparse
+import compileall
+import importlib.util
 import os
 import shutil
 import statistics
@@ -113,6 +115,10 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.jobs) - set(JOBS):
         parser.error(f"unknown jobs: {', '.join(sorted(unknown))}")
+    # As `pip install` does for the peers.
+    compileall.compile_dir(
+        importlib.util.find_spec("phaser").submodule_search_locations[0], quiet=1
+    )
     print("| Job | Implementation | Time | Time / phaser's | Peak memory |")
     print("|---|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory(prefix="phaser-bench-") as root:

@@ -6,6 +6,8 @@ import duckdb
 from shared import REGIONS, STATUSES
 
 _, _, source, folder = sys.argv
+# This optimiser moves try_cast into the CSV reader, where a bad date then raises.
+duckdb.sql("set disabled_optimizers = 'type_pushdown'")
 orders = duckdb.sql(
     f"""
     with typed as (
@@ -19,7 +21,7 @@ orders = duckdb.sql(
             try_cast(shipped as timestamp) as shipped,
             try_cast(gift as boolean) as gift
         )
-        from read_csv($source, auto_type_candidates = ['VARCHAR'])
+        from read_csv($source, all_varchar = true)
     )
     select *, coalesce(
         id is not null and quantity between 1 and 1000 and store is not null

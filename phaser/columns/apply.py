@@ -25,9 +25,9 @@ class Applied(NamedTuple):
     conventions: dict[str, dict[str, Any]]
 
 
-def apply_columns(table: Table, columns: Sequence[Column], policy: str, trimmed: bool) -> Applied:
+def apply_columns(table: Table, columns: Sequence[Column], policy: str) -> Applied:
     """Cast, fix and check `columns`, which `table` has under their declared names."""
-    runs = [ColumnRun(column, table, policy, trimmed) for column in columns]
+    runs = [ColumnRun(column, table, policy) for column in columns]
     plain = [run for run in runs if not run.has_hooks]
     list((in_parallel if table.height > _WORTH_THREADS else map)(ColumnRun.run, plain))
     for index, run in enumerate(runs):

@@ -221,12 +221,10 @@ class Column:
         stripped = value.strip(WHITESPACE) if self.strip else value
         return value if len(stripped) == len(value) else stripped
 
-    def cast_many(
-        self, values: pl.Series, survey: Survey, trimmed: bool = False
-    ) -> tuple[pl.Series, pl.DataFrame | None]:
+    def cast_many(self, values: pl.Series, survey: Survey) -> tuple[pl.Series, pl.DataFrame | None]:
         """`cast` for a whole chunk: the values, and `at` and `remark` for each cell that failed.
 
-        Returns `values` itself if nothing changed. `trimmed` says that no text needs stripping.
+        Returns `values` itself if nothing changed.
         """
         if values.dtype == pl.Object or (self.null_values and values.dtype != pl.String):
             return series_of("", [self._cast(cell, survey) for cell in values.to_list()]), None
@@ -235,7 +233,7 @@ class Column:
         if values.dtype not in (pl.String, pl.Categorical, pl.Enum):
             return values, None
         text = values if values.dtype == pl.String else values.cast(pl.String)
-        if self.strip and not trimmed:
+        if self.strip:
             stripped = text.str.strip_chars()
             if stripped.str.len_bytes().sum() != text.str.len_bytes().sum():
                 values = text = stripped

@@ -10,6 +10,7 @@ from phaser.columns.survey import Survey
 from phaser.columns.typed import NULL_WORDS, Parser, TypedColumn
 from phaser.errors import PhaserError, listing
 from phaser.table.text import WHITESPACE, text_of
+from phaser.table.values import filled_with
 
 
 class BooleanColumn(TypedColumn):
@@ -71,13 +72,13 @@ class BooleanColumn(TypedColumn):
         """A column seldom spells its words in more ways than its first cells do."""
         if "" in self._meanings:
             return self._words_of(text.str.strip_chars().str.to_lowercase())
-        seen = {word: self._meanings.get(word.lower()) for word in text.head(100) if word}
-        cell = pl.col("text")
-        true, false = (
-            pl.any_horizontal(False, *(cell == word for word in seen if seen[word] is meaning))
-            for meaning in (True, False)
-        )
-        return text.to_frame("text").with_columns(text=pl.when(true | false).then(true)).to_series()
+        true = false = filled_with(False, len(text))
+        for word in filter(None, text.head(100).unique()):
+            if (meaning := self._meanings.get(word.lower())) is True:
+                true = true | text.eq_missing(word)
+            elif meaning is False:
+                false = false | text.eq_missing(word)
+        return true.set(~(true | false), None)
 
     def _words_of(self, lowered: pl.Series) -> pl.Series:
         return lowered.replace_strict(self._meanings, default=None, return_dtype=pl.Boolean)

@@ -16,6 +16,7 @@ from phaser.table import PHASER_ROW_NUM, Table
 from phaser.table.records import cells_of, written_back
 from phaser.table.text import as_text, text_of
 from phaser.table.values import (
+    filled_with,
     is_missing,
     missing_cells,
     overlay,
@@ -50,17 +51,16 @@ class _Part:
 class ColumnRun:
     """Each stage sees every chunk before the next starts, so hooks cannot tell the chunk size."""
 
-    def __init__(self, column: Column, table: Table, policy: str, trimmed: bool) -> None:
+    def __init__(self, column: Column, table: Table, policy: str) -> None:
         self.column = column
         self.policy = column.on_error or policy
         self.problems: list[pl.DataFrame] = []
-        self._trimmed = trimmed
         self._casts = column.overrides("cast")
         self._fixes = column.overrides("fix_value") or bool(column.fix_value_fn)
         given = [chunk.get_column(column.name).alias("") for chunk in table.chunks]
         starts = accumulate(map(len, given), initial=0)
         self._parts = [
-            _Part(start, cells, cells, pl.repeat(False, len(cells), eager=True))
+            _Part(start, cells, cells, filled_with(False, len(cells)))
             for start, cells in zip(starts, given, strict=False)
         ]
         numbers = [chunk.get_column(PHASER_ROW_NUM) for chunk in table.chunks]
@@ -102,7 +102,7 @@ class ColumnRun:
 
     def _cast(self) -> None:
         for part in self._parts:
-            part.values, failed = self.column.cast_many(part.given, self.survey, self._trimmed)
+            part.values, failed = self.column.cast_many(part.given, self.survey)
             if failed is not None:
                 self._report(part, failed["at"], CAST, failed["remark"])
         self._unify(widen=True)
@@ -111,7 +111,7 @@ class ColumnRun:
         default = series_of("", [self.column.default])
         for part in self._parts:
             at = (missing_cells(part.values) & ~part.done).arg_true()
-            patch = default.gather(pl.repeat(0, len(at), eager=True))
+            patch = default.gather(filled_with(0, len(at)))
             part.values = overlay(part.values, at, patch, widen=True)
         self._unify(widen=True)
 

@@ -24,7 +24,7 @@ class FloatColumn(NumberColumn):
         return value
 
     def _parse_plain(self, text: pl.Series, survey: Survey) -> pl.Series:
-        return self._from_digits(self._with_point(text, survey))
+        return _finite(survey.as_floats(self._with_point(text, survey)))
 
     def _from_digits(self, digits: pl.Series) -> pl.Series:
         return _finite(digits.cast(pl.Float64, strict=False))

@@ -142,8 +142,14 @@ def _proof(survey: Survey, mark: str, whole: bool = False) -> Witness | None:
 
     def proves_comma(text: pl.Series) -> pl.Series:
         # Nearly always Polars reads every cell as it is, and none of those proves a comma.
-        odd = text.cast(pl.Float64, strict=False).is_null()
-        return odd.scatter(odd.arg_true(), proves(text.filter(odd))) if odd.any() else odd
+        odd = survey.as_floats(text).is_null()
+        if not odd.any():
+            return odd
+        cells = text.filter(odd)
+        marked = cells.str.contains("[.,．，]")
+        return odd.scatter(
+            odd.arg_true(), proves(cells) if marked.any() else marked.fill_null(False)
+        )
 
     return survey.first(proves_comma if mark == "," else proves)
 

@@ -40,6 +40,7 @@ class Survey:
         # What was inferred, under the name of the option that would have said so.
         self.inferred: dict[str, Any] = {}
         self._parts = parts
+        self._floats: dict[int, tuple[pl.Series, pl.Series]] = {}
         self._numbers = numbers
         self._answers: dict[str, Any] = {}
 
@@ -56,10 +57,17 @@ class Survey:
     def first(self, test: Callable[[pl.Series], pl.Series]) -> Witness | None:
         """The first text cell for which `test` is true."""
         for index, text in self._texts():
-            for stretch in (text.head(_GLANCE), text)[len(text) <= _GLANCE :]:
+            # Proof, if there is any, nearly always comes early.
+            for stretch in (text.head(_GLANCE), text)[index > 0 or len(text) <= _GLANCE :]:
                 if (hits := test(stretch).arg_true()).len():
                     return Witness(stretch[hits[0]], self._line(index, hits[0]))
         return None
+
+    def as_floats(self, text: pl.Series) -> pl.Series:
+        """`text` as Polars casts it, kept because a survey and the cast both need it."""
+        if id(text) not in self._floats:
+            self._floats[id(text)] = text, text.cast(pl.Float64, strict=False)
+        return self._floats[id(text)][1]
 
     def ambiguous(self, witness: Witness, why: str) -> TableError:
         return TableError(
@@ -72,7 +80,7 @@ class Survey:
                 cells = [cell if isinstance(cell, str) else None for cell in part.to_list()]
                 yield index, pl.Series(cells, dtype=pl.String)
             elif part.dtype in (pl.String, pl.Categorical, pl.Enum):
-                yield index, part.cast(pl.String).alias("")
+                yield index, part if part.dtype == pl.String else part.cast(pl.String)
 
     def _line(self, index: int, position: int) -> int | None:
         if not self._numbers:

@@ -83,9 +83,7 @@ class TypedColumn(Column):
             return None
         return self._parse(text, survey)
 
-    def cast_many(
-        self, values: pl.Series, survey: Survey, trimmed: bool = False
-    ) -> tuple[pl.Series, pl.DataFrame | None]:
+    def cast_many(self, values: pl.Series, survey: Survey) -> tuple[pl.Series, pl.DataFrame | None]:
         if values.dtype in (pl.Categorical, pl.Enum):
             values = values.cast(pl.String)
         if values.dtype == pl.String:

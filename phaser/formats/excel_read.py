@@ -17,6 +17,7 @@ from phaser.formats.header import Record, declared_matches, distinct_names, find
 from phaser.formats.source import Source
 from phaser.formats.text import empty_file
 from phaser.table import Origin
+from phaser.table.values import filled_with
 
 _ERRORS = {
     "Div0": "#DIV/0!", "NA": "#N/A", "Name": "#NAME?", "Null": "#NULL!", "Num": "#NUM!",
@@ -54,7 +55,7 @@ def read_excel(source: Source, request: Request) -> Loaded:
     ).to_series()
     rows = max(int(keep.sum()) - options.skip_footer, 0)
     columns = cells.filter(keep).head(rows).get_columns()
-    columns += [pl.repeat("", rows, eager=True)] * (len(names.names) - len(columns))
+    columns += [filled_with("", rows)] * (len(names.names) - len(columns))
     frame = pl.DataFrame(
         [cells.alias(name) for name, cells in zip(names.names, columns, strict=True)]
     )

@@ -90,7 +90,7 @@ def output_format(path: FilePath, fallback: Format) -> Format:
 
 
 @contextmanager
-def open_for_writing(path: Path) -> Iterator[BinaryIO]:
+def _open_for_writing(path: Path) -> Iterator[BinaryIO]:
     with path.open("wb") as stream:
         if path.suffix.lower() == GZIP:
             with gzip.GzipFile("", "wb", compresslevel=4, fileobj=stream, mtime=0) as packed:
@@ -100,7 +100,7 @@ def open_for_writing(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_table(table: Table, path: Path, format: Format) -> None:
-    with open_for_writing(path) as stream:
+    with _open_for_writing(path) as stream:
         format.write(table, stream)
 
 

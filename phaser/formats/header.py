@@ -33,9 +33,9 @@ def declared_matches(record: Record, declared: Sequence[Collection[str]]) -> int
 
 def find_header(records: Sequence[Record], declared: Sequence[Collection[str]]) -> int:
     """The index of the header among `records`."""
-    scores = [declared_matches(record, declared) for record in records[:_DEEPEST]]
-    if scores[0] > 1 and scores[0] == len(declared):
+    if declared_matches(records[0], declared) == len(declared) > 1:
         return 0
+    scores = [declared_matches(record, declared) for record in records[:_DEEPEST]]
     by_shape = _by_shape(records)
     if not (best := max(scores)) or scores[by_shape] == best:
         return by_shape

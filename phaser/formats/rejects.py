@@ -13,7 +13,7 @@ from phaser.formats.base import MALFORMED, Loaded
 from phaser.formats.csv.layout import DELIMITERS
 from phaser.table import PHASER_ROW_NUM, Table
 from phaser.table.text import as_text
-from phaser.table.values import split_like
+from phaser.table.values import filled_with, split_like
 
 REASONS: Final = "__phaser_reasons__"
 # The text of a row that could not be split into cells.
@@ -28,6 +28,14 @@ _NUMBER = r"^[+-][0-9][0-9.,]*$"
 
 
 def _escaped(text: pl.Series) -> pl.Series:
+    # Far cheaper than matching: every cell starts with a digit, or every cell with a letter.
+    first, last = text.min(), text.max()
+    if (
+        first is None
+        or "0" <= str(first) <= str(last) < "="
+        or "A" <= str(first) <= str(last) < "~"
+    ):
+        return text
     risky = text.str.contains(f"^{_FORMULA}") & ~text.str.contains(_NUMBER)
     return ("'" + text).zip_with(risky.fill_null(False), text) if risky.any() else text
 
@@ -55,13 +63,13 @@ def rejects_table(rows: Table, problems: pl.DataFrame, conventions: Mapping[str,
     if about[RAW_TEXT].is_not_null().any():
         columns[RAW_TEXT] = about[RAW_TEXT]
     if conventions:
-        columns[READ_AS] = pl.repeat(json.dumps(conventions), len(numbers), eager=True)
+        columns[READ_AS] = filled_with(json.dumps(conventions), len(numbers))
     names = _escaped(pl.Series(list(columns), dtype=pl.String))
     safe = [
-        (_escaped(cells.alias("")) if cells.dtype == pl.String else cells).alias(name)
-        for name, cells in zip(names, columns.values(), strict=True)
+        _escaped(cells.alias("")) if cells.dtype == pl.String else cells
+        for cells in columns.values()
     ]
-    return Table.bare(pl.DataFrame(safe))
+    return Table.bare(pl.DataFrame(dict(zip(names, safe, strict=True))))
 
 
 def restored(loaded: Loaded) -> Loaded:

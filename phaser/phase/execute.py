@@ -94,15 +94,21 @@ class PhaseRun:
         ledger.step = "columns"
         ledger.advance(0, self.table.height)
         try:
-            matched = match_headers(self.table, plan.columns, plan.undeclared)
-            applied = apply_columns(matched, plan.columns, ledger.policy, self.table.trimmed)
+            applied = apply_columns(
+                match_headers(self.table, plan.columns, plan.undeclared),
+                plan.columns,
+                ledger.policy,
+            )
         except TableError as error:
             ledger.table_raised(error)
             return
         self.result.inferred = applied.conventions
         ledger.note_many(applied.problems)
         ledger.stopped |= applied.stopped
-        self.table = ledger.balance(self.table, applied.table).tightened()
+        self.table = applied.table
+        if not plan.steps and not any(column.unique for column in plan.columns):
+            ledger.forget_good_rows()
+        self.table = ledger.balance(self.table, self.table).tightened()
         for column in plan.columns:
             if column.unique and not ledger.stopped:
                 copies = Unique().later_copies(self.table, [column.name])
@@ -155,7 +161,4 @@ class PhaseRun:
         result.rows_out = self.table.height
         result.seconds = seconds
         result.types = {name: str(dtype) for name, dtype in self.table.schema.items()}
-        # Keep only the rows that events are about, so that the rest can be freed.
-        problems = ledger.log.problems(ledger.start)
-        ledger.entry = ledger.entry.filter(ledger.entry.has(problems["row_num"].drop_nulls()))
-        ledger.context.entered[self.plan.name] = ledger.entry
+        ledger.forget_good_rows()

@@ -1,6 +1,7 @@
 """Everything that a run writes."""
 
 import json
+import shutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
@@ -13,8 +14,9 @@ import polars as pl
 from phaser.extras import Extra
 from phaser.formats.base import Format
 from phaser.formats.csv import CSV
-from phaser.formats.csv.write import write_both
-from phaser.formats.files import open_for_writing, write_table
+from phaser.formats.csv.write import write_twice
+from phaser.formats.files import write_table
+from phaser.formats.registry import GZIP
 from phaser.formats.rejects import rejects_table
 from phaser.formats.source import Source
 from phaser.formats.staging import Staging
@@ -121,46 +123,47 @@ class Writer:
             if self._write_checkpoints(group, output if table is final else None):
                 output = None
         if final and output:
-            self._write_plain(final, output, self._job.output_format)
+            self._write(final, output, self._job.output_format)
 
     def _write_checkpoints(self, group: Sequence[_Checkpoint], output: Path | None) -> bool:
         """Write checkpoints of one table. True if `output` was written in the same pass."""
         job, folder, table = self._job, self._folder, group[0].table
         assert folder
-        as_csv = job.save is None and job.save_format is CSV
-        shared = [output] if output and as_csv and job.output_format is CSV else []
         with self._staging("checkpoint") as staging:
             paths = [staging.path_for(folder.claim(job.checkpoint_names[c.phase])) for c in group]
-            if as_csv:
-                with ExitStack() as files:
-                    plain, with_numbers = (
-                        [files.enter_context(open_for_writing(p)) for p in ps]
-                        for ps in (shared, paths)
-                    )
-                    write_both(table, plain, with_numbers)
+            first = paths[0]
+            together = bool(table.headers) and self._is_plain_csv(first, job.save_format)
+            together &= output is not None and self._is_plain_csv(output, job.output_format)
+            if output and together:
+                write_twice(table, output, first)
             else:
-                for path in paths:
-                    self._write_plain(Table.bare(table.frame()), path, job.save_format, table)
+                self._write(table, first, job.save_format, with_numbers=True)
+            for path in paths[1:]:
+                if job.save or path.suffix != first.suffix:
+                    self._write(table, path, job.save_format, with_numbers=True)
+                else:
+                    shutil.copyfile(first, path)
             for checkpoint, path in zip(group, paths, strict=True):
                 if checkpoint.snapshot:
+                    readable = path if self._is_plain_csv(path, job.save_format) else None
                     path_for = partial(self._part_path, staging, checkpoint.phase)
-                    readable = as_csv and path.suffix.lower() != ".gz"
-                    checkpoint.snapshot.write(path_for, path if readable else None)
+                    checkpoint.snapshot.write(path_for, readable)
             staging.commit()
-        return bool(shared)
+        return together
+
+    def _is_plain_csv(self, path: Path, format: Format) -> bool:
+        return self._job.save is None and format is CSV and path.suffix.lower() != GZIP
 
     def _part_path(self, staging: Staging, phase: str, part: str) -> Path:
         assert self._folder
         return staging.path_for(self._folder.claim(part_name(phase, part)))
 
-    def _write_plain(
-        self, table: Table, path: Path, format: Format, source: Table | None = None
-    ) -> None:
-        """`source` is the table whose row numbers go with `table`, if not itself."""
+    def _write(self, table: Table, path: Path, format: Format, with_numbers: bool = False) -> None:
+        shown = Table.bare(table.frame()) if with_numbers else table
         if self._job.save:
-            self._job.save(numbered(table.records(), (source or table).numbers.to_list()), path)
+            self._job.save(numbered(shown.records(), table.numbers.to_list()), path)
         else:
-            write_table(table, path, format)
+            write_table(shown, path, format)
 
     def wait(self) -> None:
         waiting, self._background = self._background, []

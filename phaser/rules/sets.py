@@ -13,6 +13,9 @@ from phaser.table.native import native
 from phaser.table.text import text_of
 from phaser.table.values import DECIMAL_DIGITS, series_of
 
+# Up to this many, comparing with each is quicker than hashing.
+_FEW = 6
+
 
 class AllowedValues(Rule):
     """Numbers match by value (2 is 2.0), times with a zone by instant, the rest by their text."""
@@ -31,6 +34,8 @@ class AllowedValues(Rule):
         return not (dtype.is_numeric() or dtype in (pl.String, pl.Datetime))
 
     def passes(self, value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+        if dtype == pl.String and 0 < len(self.values) <= _FEW:
+            return pl.any_horizontal(value == text for text in self._text.fill_null(""))
         if dtype == pl.String:
             return value.is_in(self._text.implode())
         if isinstance(dtype, pl.Datetime):

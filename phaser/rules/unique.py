@@ -66,6 +66,8 @@ class Unique(Rule):
         """An event for each row whose key an earlier row has."""
         keys = self.keys(table, names)
         key = pl.struct(keys.columns) if keys.width > 1 else pl.col("0")
+        if keys.width == 1 and not keys["0"].has_nulls() and keys["0"].n_unique() == keys.height:
+            return pl.DataFrame()
         judged = keys.with_row_index("at").filter(
             pl.any_horizontal(pl.col(keys.columns).is_not_null())
         )

@@ -43,6 +43,7 @@ class Ledger:
         context.phase_name = phase
         context.entered[phase] = entry
         self._progress = progress
+        self._forgotten = False
         self._errors_before = self.log.error_count
         self._rejected: list[pl.Series] = []
         # Rejected rows that are not in `entry`: those that steps added, and malformed ones.
@@ -156,6 +157,15 @@ class Ledger:
         late = numbers.filter(numbers > self.entry.origin.last_number)
         if len(late):
             self._strays.append(table.filter(table.has(late)).frame())
+
+    def forget_good_rows(self) -> None:
+        """Free the rows as they entered, but for those reported, once no more can be."""
+        if not self._forgotten:
+            reported = self.log.problems(self.start)["row_num"].drop_nulls()
+            self.entry = self.context.entered[self.phase] = self.entry.filter(
+                self.entry.has(reported)
+            )
+            self._forgotten = True
 
     def rejected_rows(self) -> Table:
         """Each rejected row as it entered the phase, or as it last was if a step added it."""

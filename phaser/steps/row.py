@@ -14,8 +14,8 @@ from phaser.steps.row_piece import Done, Piece, joined
 from phaser.table import Table
 from phaser.table.records import Record
 
-# Few enough dicts at a time to stay in the processor's cache.
-_PIECE_CELLS = 50_000
+# Enough dicts at a time to make Polars' overhead small, and few enough to take little memory.
+_PIECE_CELLS = 80_000
 _FEWEST_ROWS = 500
 
 

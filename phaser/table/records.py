@@ -65,9 +65,9 @@ def object_columns(frame: pl.DataFrame) -> list[str]:
     return [name for name, dtype in frame.schema.items() if dtype == pl.Object]
 
 
-def records_of(frame: pl.DataFrame) -> list[Record]:
+def records_of(frame: pl.DataFrame, skip: str = PHASER_ROW_NUM) -> list[Record]:
     """The rows of `frame`, without their numbers."""
-    cells = {column.name: cells_of(column) for column in frame if column.name != PHASER_ROW_NUM}
+    cells = {column.name: cells_of(column) for column in frame if column.name != skip}
     return rows_of(cells, frame.height, object_columns(frame))
 
 

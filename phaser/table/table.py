@@ -10,9 +10,9 @@ import polars as pl
 from phaser.errors import TableError, listing, suggestion
 from phaser.table.names import PHASER_ROW_NUM, ROW_NUM_TYPE, header_key
 from phaser.table.records import Record, Row, numbered, object_columns, records_of
-from phaser.table.values import nulls, split_like, tighten, unify
+from phaser.table.values import filled_with, nulls, split_like, tighten, unify
 
-CHUNK_ROWS: Final = 2**18
+CHUNK_ROWS: Final = 2**19
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,6 @@ class Table:
 
     chunks: Sequence[pl.DataFrame]
     origin: Origin
-    # No text cell has space around it: the reader saw so at no cost.
-    trimmed: bool = False
     # No row reached a Python step, so the columns that it would have added are unknown.
     open_headers: bool = False
 
@@ -67,7 +65,7 @@ class Table:
 
         That is how row numbers get into a file: writers leave out just the last column.
         """
-        filler = pl.repeat(None, frame.height, eager=True).alias(PHASER_ROW_NUM * 2)
+        filler = filled_with(None, frame.height).alias(PHASER_ROW_NUM * 2)
         return cls([pl.DataFrame([*frame, filler])], Origin())
 
     @property
@@ -98,7 +96,7 @@ class Table:
             yield from chunk.iter_slices(rows)
 
     def records(self) -> list[Record]:
-        return records_of(self.frame())
+        return records_of(self.frame(), skip=self.chunks[0].columns[-1])
 
     def rows(self) -> list[Row]:
         return numbered(self.records(), self.numbers.to_list())
@@ -121,7 +119,7 @@ class Table:
     def with_chunks(self, chunks: Sequence[pl.DataFrame]) -> Self:
         if len(chunks) == len(self.chunks) and all(map(is_, chunks, self.chunks)):
             return self
-        return replace(self, chunks=chunks, trimmed=False)
+        return replace(self, chunks=chunks)
 
     def with_frame(self, frame: pl.DataFrame) -> Self:
         """The table that holds `frame`, whose row numbers may be null or missing for new rows."""
@@ -168,14 +166,15 @@ class Table:
         if keep.all(ignore_nulls=False):
             return self
         pairs = zip(self.chunks, split_like(keep, self.chunks), strict=True)
-        return self.with_chunks([chunk.filter(mask) for chunk, mask in pairs])
+        # Polars' streaming threads can reuse the memory that reading freed; its others cannot.
+        return self.with_chunks([chunk.lazy().filter(mask).collect() for chunk, mask in pairs])
 
     def has(self, numbers: pl.Series) -> pl.Series:
         """For each row, whether its number is among `numbers`."""
         mine = self.numbers
         size = self.origin.last_number + 1
         known = numbers.filter(numbers < size).sort()
-        return pl.repeat(False, size, eager=True).scatter(known, True).gather(mine)
+        return filled_with(False, size).scatter(known, True).gather(mine)
 
     def tightened(self) -> Self:
         """Absent cells as nulls, and native types wherever they now fit."""

@@ -71,6 +71,11 @@ def objects(name: str, values: Sequence[Any]) -> pl.Series:
     return pl.Series(name, values, dtype=pl.Object)
 
 
+def filled_with(value: Any, length: int, dtype: Any = None) -> pl.Series:
+    """`pl.repeat`, without the cost of planning a query."""
+    return pl.Series("", [value], dtype).new_from_index(0, length)
+
+
 def nulls(name: str, length: int, dtype: Any = pl.Null) -> pl.Series:
     if dtype == pl.Object:
         return objects(name, [None] * length)

@@ -6,11 +6,15 @@ import polars as pl
 
 from phaser.formats.csv.layout import Layout, is_blank
 from phaser.formats.csv.records import Lines, RecordReader, Unclosed, Unfinished
-from phaser.formats.csv.shapes import split_cells, well_formed_length
+from phaser.formats.csv.shapes import likely_sound_until, split_if_sound
+from phaser.table.values import filled_with
 
-# Below this many bytes, setting Polars up costs more than it saves.
+# A stretch shorter than this many bytes was not worth looking for.
 _WORTH_POLARS = 2**13
 _LONGEST_RUN = 2**13
+
+# Rows, and the line that each starts on.
+Rows = tuple[pl.DataFrame, pl.Series]
 
 
 @dataclass
@@ -18,13 +22,12 @@ class Block:
     """What a block holds. Line numbers count from 0 at its start."""
 
     data: bytes
-    frames: list[pl.DataFrame] = field(default_factory=list)
-    lines: list[pl.Series] = field(default_factory=list)
+    rows: Rows | None = None
+    # Line, text and complaint.
     bad: list[tuple[int, str, str]] = field(default_factory=list)
     line_count: int = 0
     # The start of a row that goes on in the next block.
     rest: bytes = b""
-    trimmed: bool = False
     undecodable: bool = False
     # The row after those read has a quote that never closes.
     unclosed: bool = False
@@ -32,99 +35,118 @@ class Block:
 
 def parse_block(data: bytes, layout: Layout) -> Block:
     """Read `data` as if it starts a row. Problems are reported, since it might not."""
-    block = Block(data)
+    if sound := _read_sound(data, layout):
+        return Block(data, sound[0], line_count=sound[1])
     try:
-        text = pl.Series([data], dtype=pl.Binary).cast(pl.String)
-    except pl.exceptions.PolarsError:
-        block.undecodable = True
+        data.decode()
+    except UnicodeDecodeError:
+        return Block(data, undecodable=True)
+    return _Mixed(data, layout).read(with_polars=True)
+
+
+class _Mixed:
+    """Reads troublesome rows as it meets them, and the stretches between them all at once."""
+
+    def __init__(self, data: bytes, layout: Layout) -> None:
+        self._block = Block(data)
+        self._layout = layout
+        self._lines = Lines(data)
+        self._reader = RecordReader(self._lines, layout)
+        self._rows: list[list[str]] = []
+        self._row_lines: list[int] = []
+        self._stretches: list[memoryview] = []
+        self._stretch_lines: list[pl.Series] = []
+
+    def read(self, with_polars: bool) -> Block:
+        block, lines, data = self._block, self._lines, self._block.data
+        run = 1
+        while (start := lines.position) < len(data) and not (block.rest or block.unclosed):
+            end = likely_sound_until(data, start, self._layout) if with_polars else start
+            if end - start >= _WORTH_POLARS:
+                self._set_aside(start, end)
+                run = 1
+            else:
+                # The more often Polars is of no use, the less often we ask it.
+                run = min(max(run * 4, 64), _LONGEST_RUN)
+            self._read_carefully(run)
+        block.line_count = lines.count
+        parts = [self._careful_rows()] if self._rows else []
+        if self._stretches:
+            if not (sound := _read_sound(b"".join(self._stretches), self._layout)):
+                return _Mixed(data, self._layout).read(with_polars=False)
+            frame, positions = sound[0]
+            parts.append((frame, pl.concat(self._stretch_lines, rechunk=True).gather(positions)))
+        block.rows = _in_order(parts) if parts else None
         return block
-    if not (layout.backslashes or layout.multiline) and well_formed_length(text, layout, tidy=True):
-        block.trimmed = True
-        _read_stretch(block, data, layout)
-    else:
-        _read_mixed(block, text, layout)
-    return block
+
+    def _set_aside(self, start: int, end: int) -> None:
+        data, first = self._block.data, self._lines.count
+        last = first + data.count(b"\n", start, end)
+        self._stretches.append(memoryview(data)[start:end])
+        self._stretch_lines.append(pl.int_range(first, last, dtype=pl.UInt32, eager=True))
+        self._lines.go_to(end, last)
+
+    def _read_carefully(self, most: int) -> None:
+        block, lines = self._block, self._lines
+        try:
+            for _ in range(most):
+                if lines.position == len(block.data):
+                    break
+                line = lines.count
+                record = self._reader.read()
+                if isinstance(record, list):
+                    self._rows.append(record)
+                    self._row_lines.append(line)
+                elif record:
+                    block.bad.append((line, *record))
+        except Unfinished:
+            block.rest = block.data[lines.position :]
+        except Unclosed:
+            block.unclosed = True
+
+    def _careful_rows(self) -> Rows:
+        columns = zip(self._layout.header.names, zip(*self._rows, strict=True), strict=True)
+        frame = pl.DataFrame([pl.Series(name, cells, pl.String) for name, cells in columns])
+        return frame, pl.Series(self._row_lines, dtype=pl.UInt32)
 
 
-def _read_mixed(block: Block, text: pl.Series, layout: Layout) -> None:
-    data = block.data
-    lines = Lines(data)
-    reader = RecordReader(lines, layout)
-    run = 1
-    while (start := lines.position) < len(data):
-        length = 0
-        if not layout.backslashes:
-            text = pl.Series([data[start:]], dtype=pl.Binary).cast(pl.String) if start else text
-            length = well_formed_length(text, layout, tidy=False)
-        if length >= min(_WORTH_POLARS, len(data)):
-            _read_stretch(block, data[start : start + length], layout)
-            lines.go_to(start + length, block.line_count)
-            run = 1
-        else:
-            # The more often Polars is of no use, the less often we ask it.
-            run = min(max(run * 4, 64), _LONGEST_RUN)
-        if not _read_records(block, reader, lines, run, layout):
-            return
+def _in_order(parts: list[Rows]) -> Rows:
+    if len(parts) == 1:
+        return parts[0]
+    frames, lines = zip(*parts, strict=True)
+    order = pl.concat(lines).arg_sort()
+    return pl.concat(frames)[order], pl.concat(lines).gather(order)
 
 
-def _read_records(
-    block: Block, reader: RecordReader, lines: Lines, most: int, layout: Layout
-) -> bool:
-    """Read up to `most` rows carefully. False if the block can be read no further."""
-    rows, starts = [], []
-    try:
-        for _ in range(most):
-            if lines.position == len(block.data):
-                break
-            line = lines.count
-            record = reader.read()
-            if isinstance(record, list):
-                rows.append(record)
-                starts.append(line)
-            elif record:
-                block.bad.append((line, *record))
-    except Unfinished:
-        block.rest = block.data[lines.position :]
-    except Unclosed:
-        block.unclosed = True
-    block.line_count = lines.count
-    if rows:
-        columns = zip(layout.header.names, zip(*rows, strict=True), strict=True)
-        block.frames.append(
-            pl.DataFrame([pl.Series(name, cells, pl.String) for name, cells in columns])
-        )
-        block.lines.append(pl.Series(starts, dtype=pl.UInt32))
-    return not (block.rest or block.unclosed)
-
-
-def _read_stretch(block: Block, data: bytes, layout: Layout) -> None:
-    frame = split_cells(data, layout)
+def _read_sound(data: bytes, layout: Layout) -> tuple[Rows, int] | None:
+    """The rows of `data` and its count of lines, if Polars can read all of it."""
+    if (split := split_if_sound(data, layout)) is None:
+        return None
+    frame = split.cells
     lines = pl.int_range(frame.height, dtype=pl.UInt32, eager=True)
-    line_count = frame.height if block.trimmed else data.count(b"\n")
-    if line_count > frame.height:
+    if split.line_count > frame.height:
         inside = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
         lines += frame.select(inside.cum_sum() - inside).to_series()
-    if (blank := _blank_rows(frame, lines, data, layout, block.trimmed)) is not None:
+    if (blank := _blank_rows(frame, lines, data, layout)) is not None:
         frame, lines = frame.filter(~blank), lines.filter(~blank)
-    if layout.spaced and not block.trimmed:
+    if layout.spaced:
         frame = frame.select(pl.all().str.strip_chars_start(" "))
-    columns = [cells.fill_null("") if cells.has_nulls() else cells for cells in frame]
+    if any(cells.has_nulls() for cells in frame):
+        frame = frame.select(pl.all().fill_null(""))
     names = layout.header.names
-    columns += [pl.repeat("", frame.height, eager=True)] * (len(names) - len(columns))
-    block.frames.append(
-        pl.DataFrame([cells.alias(name) for name, cells in zip(names, columns, strict=False)])
-    )
-    block.lines.append(lines + block.line_count)
-    block.line_count += line_count
+    columns = [*frame, *(filled_with("", frame.height) for _ in names[frame.width :])]
+    return (pl.DataFrame(dict(zip(names, columns, strict=False))), lines), split.line_count
 
 
 def _blank_rows(
-    frame: pl.DataFrame, lines: pl.Series, data: bytes, layout: Layout, trimmed: bool
+    frame: pl.DataFrame, lines: pl.Series, data: bytes, layout: Layout
 ) -> pl.Series | None:
-    if trimmed and not frame.to_series().has_nulls():
+    first = frame.to_series()
+    # All whitespace sorts before "!" or after "~", and comparing is far cheaper than matching.
+    if not first.has_nulls() and not ((first < "!") | (first > "~")).any():
         return None
     blank = ~pl.all().str.contains(r"[^\s\x1a]").fill_null(False)
-    if not frame[:, :1].select(blank.any()).item():
+    if not first.to_frame().select(blank.any()).item():
         return None
     mask = frame.select(pl.all_horizontal(blank)).to_series()
     if not mask.any():

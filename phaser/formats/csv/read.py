@@ -18,14 +18,13 @@ from phaser.parallel import in_parallel
 from phaser.table import Origin
 
 # Bytes to read at a time, per row of a chunk: small chunks exercise the edges of blocks too.
-_BLOCK_BYTES_PER_ROW = 16
+_BLOCK_BYTES_PER_ROW = 10
 
 
 class _Body(NamedTuple):
     frames: list[pl.DataFrame]
     lines: pl.Series
     bad: pl.DataFrame
-    trimmed: bool
 
 
 def read_delimited(source: Source, request: Request, preferred: str | None = None) -> Loaded:
@@ -41,8 +40,7 @@ def read_delimited(source: Source, request: Request, preferred: str | None = Non
         semicolons=layout.delimiter == ";", repeated=header.repeated, chunk_rows=request.chunk_rows
     )
     loaded = assemble(body.frames, body.lines, _with_footer_advice(body), origin)
-    table = without_spare_columns(loaded.table, header.names[header.named :])
-    loaded.table = replace(table, trimmed=body.trimmed)
+    loaded.table = without_spare_columns(loaded.table, header.names[header.named :])
     loaded.notes = {
         "delimiter": None if layout.delimiter == NO_DELIMITER else layout.delimiter,
         "header_line": layout.header_line,
@@ -61,15 +59,14 @@ def _read_body(stream: BinaryIO, top: int, layout: Layout, request: Request) -> 
     frames = [pl.DataFrame(schema=dict.fromkeys(layout.header.names, pl.String))]
     lines = [pl.Series(dtype=pl.UInt32)]
     bad = [BAD_ROWS.to_frame()]
-    trimmed = True
     for first_line, block in _blocks(stream, layout, request.chunk_rows * _BLOCK_BYTES_PER_ROW):
-        frames += block.frames
-        lines += [part + first_line for part in block.lines]
+        if block.rows:
+            frames.append(block.rows[0])
+            lines.append(block.rows[1] + first_line)
         if block.bad:
             rows = pl.DataFrame(block.bad, schema=BAD_ROWS, orient="row")
             bad.append(rows.with_columns(pl.col("line") + first_line))
-        trimmed &= block.trimmed
-    body = _Body(frames[1:] or frames, pl.concat(lines), pl.concat(bad), trimmed)
+    body = _Body(frames[1:] or frames, pl.concat(lines), pl.concat(bad))
     return _without_footer(body, request.options.skip_footer)
 
 
@@ -135,13 +132,11 @@ def _to_closing_quote(stream: BinaryIO) -> bytes:
 def _check_sizes(block: Block, line: int) -> None:
     if len(block.rest) > limits.CELL_BYTES:
         raise limits.cell_too_large(line + block.line_count)
-    if len(block.data) > limits.CELL_BYTES:
-        for frame, lines in zip(block.frames, block.lines, strict=True):
-            sizes = pl.DataFrame(
-                [cells.alias("").str.len_bytes().alias(cells.name) for cells in frame]
-            )
-            if len(large := lines.filter(sizes.max_horizontal() > limits.CELL_BYTES)):
-                raise limits.cell_too_large(line + large[0])
+    if len(block.data) > limits.CELL_BYTES and block.rows:
+        frame, lines = block.rows
+        largest = frame.select(pl.max_horizontal(pl.all().str.len_bytes())).to_series()
+        if len(large := lines.filter(largest > limits.CELL_BYTES)):
+            raise limits.cell_too_large(line + large[0])
 
 
 def _without_footer(body: _Body, rows: int) -> _Body:
@@ -150,7 +145,7 @@ def _without_footer(body: _Body, rows: int) -> _Body:
         return body
     lines = body.lines.filter(body.lines < footer[0])
     frame = pl.concat(body.frames, rechunk=False).head(len(lines))
-    return _Body([frame], lines, body.bad.filter(pl.col("line") < footer[0]), body.trimmed)
+    return _Body([frame], lines, body.bad.filter(pl.col("line") < footer[0]))
 
 
 def _with_footer_advice(body: _Body) -> pl.DataFrame:

@@ -1,9 +1,10 @@
-"""The fast path: prove that text is well formed, then let Polars split it.
+"""The fast path: Polars splits text that is proven to be well formed.
 
 Given anything else Polars pads short rows, deletes quotes or loses rows, without a word.
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import polars as pl
 
@@ -13,6 +14,14 @@ from phaser.formats.csv.layout import Layout
 _MISLEADING = (b"x", b"\x1f", b"(", b"\xef")
 # Past this, a pattern that counts the cells is too large to be quick.
 _COUNTABLE = 200
+_WINDOW = 2**19
+_QUOTE, _LF, _CR = b'"\n\r'
+
+
+class Split(NamedTuple):
+    # Columns are named by position, and a bare empty cell is null.
+    cells: pl.DataFrame
+    line_count: int
 
 
 def shielded(data: bytes) -> tuple[bytes, int]:
@@ -20,53 +29,94 @@ def shielded(data: bytes) -> tuple[bytes, int]:
     return (b"\n" + data, 1) if data.startswith(_MISLEADING) else (data, 0)
 
 
-def well_formed_length(text: pl.Series, layout: Layout, tidy: bool) -> int:
-    """How many bytes at the start of `text` are whole rows of the usual width.
+def split_if_sound(data: bytes, layout: Layout) -> Split | None:
+    """The cells of `data`, if it is nothing but whole rows of the usual width.
 
-    With `tidy`, also no cell has a line break in it or space around it.
+    With sound quoting Polars reads each cell rightly and refuses long rows. Accounting for every
+    byte then shows whether there are enough separators, and so that no row is short.
     """
-    spare = max(layout.width - len(layout.header.names), 0)
-    pattern = _pattern(layout.delimiter, layout.width - spare, spare, layout.spaced, tidy)
-    if text.str.contains(pattern + r"\z")[0]:
-        start = text
-    elif tidy:
-        return 0
-    else:
-        start = text.str.extract(pattern, 0)
-    if layout.width > _COUNTABLE and not _has_width(start, layout):
-        return 0
-    return int(start.str.len_bytes()[0])
+    # Spaces that start a cell are stripped from a spaced file, so quotes must protect none.
+    if layout.backslashes or not data.endswith(b"\n") or (layout.spaced and b'" ' in data):
+        return None
+    octets = pl.Series([data], dtype=pl.Binary).cast(pl.List(pl.UInt8))[0]
+    quoting = _quoting_bytes(octets, ord(layout.delimiter)) if b'"' in data else 0
+    if quoting is None:
+        return None
+    feeds = octets == _LF
+    returns = 0
+    if b"\r" in data:
+        is_return = octets == _CR
+        if (is_return[:-1] & ~feeds[1:]).any():
+            return None
+        returns = int(is_return.sum())
+    if (cells := _split(data, layout)) is None:
+        return None
+    line_count = int(feeds.sum())
+    if returns and line_count > cells.height:
+        returns -= _total(cells, pl.all().str.count_matches("\r", literal=True))
+    # Each cell is followed by a separator or a line feed.
+    accounted = (
+        _total(cells, pl.all().str.len_bytes()) + quoting + returns + cells.height * cells.width
+    )
+    spares = cells.get_columns()[len(layout.header.names) :]
+    if accounted != len(data) or any(spare.count() for spare in spares):
+        return None
+    return Split(cells, line_count)
+
+
+def _quoting_bytes(octets: pl.Series, delimiter: int) -> int | None:
+    """How many quotes are not text; None unless each opens a cell, closes one or is doubled."""
+    quotes = octets == _QUOTE
+    at_start = int(quotes[0])
+    before_opening = octets[:-1].filter(quotes[1:]).gather_every(2, at_start)
+    after_closing = octets[1:].filter(quotes[:-1]).gather_every(2, 1)
+    if len(before_opening) + at_start != len(after_closing):
+        return None
+    byte = pl.col("byte")
+    edge = (byte == delimiter) | (byte == _LF) | (byte == _CR) | (byte == _QUOTE)
+    sound, doubled = (
+        pl.concat([before_opening, after_closing])
+        .to_frame("byte")
+        .select(sound=edge.all(), doubled=(byte == _QUOTE).sum() // 2)
+        .row(0)
+    )
+    return 2 * len(after_closing) - doubled if sound else None
+
+
+def _split(data: bytes, layout: Layout) -> pl.DataFrame | None:
+    data, skipped = shielded(data)
+    try:
+        return pl.read_csv(
+            data,
+            has_header=False,
+            separator=layout.delimiter,
+            schema=dict.fromkeys(map(str, range(layout.width)), pl.String),
+            skip_lines=skipped,
+        )
+    except pl.exceptions.PolarsError:
+        return None
+
+
+def _total(cells: pl.DataFrame, measure: pl.Expr) -> int:
+    return sum(cells.select(measure.sum()).row(0))
+
+
+def likely_sound_until(data: bytes, start: int, layout: Layout) -> int:
+    """Where, in valid UTF-8 that `split_if_sound` has refused, the next trouble seems to be."""
+    pattern = _rows_pattern(layout.delimiter, layout.width)
+    while start < len(data) and not layout.backslashes:
+        # A window at a time, or each bad line would cost a copy of all that follows it.
+        end = data.find(b"\n", start + _WINDOW) + 1 or len(data)
+        text = pl.Series([data[start:end]], dtype=pl.Binary).cast(pl.String)
+        start += len(text.str.extract(pattern, 0).cast(pl.Binary)[0])
+        if start < end:
+            break
+    return start
 
 
 @cache
-def _pattern(delimiter: str, width: int, spare: int, spaced: bool, tidy: bool) -> str:
+def _rows_pattern(delimiter: str, width: int) -> str:
     gap = f"\\x{ord(delimiter):02x}"
-    if tidy:
-        edge = r'(?:[^"\s]|"")'
-        quoted = rf'"(?:{edge}(?:(?:[^"\r\n]|"")*{edge})?)?"'
-        bare = rf'(?:[^"{gap}\s](?:[^"{gap}\r\n]*[^"{gap}\s])?)?'
-    else:
-        # Spaces that start a cell are to be stripped, so quotes must not be protecting any.
-        first = r'(?:[^" \r]|""|\r\n)' if spaced else ""
-        quoted = rf'"(?:{first}(?:[^"\r]|""|\r\n)*)?"'
-        bare = rf'[^"{gap}\r\n]*'
-    cell = f"(?:{quoted}|{bare})"
-    more = f"{{{width - 1}}}" if width + spare <= _COUNTABLE else "*"
-    return rf"\A(?:{cell}(?:{gap}{cell}){more}{gap * spare}\r?\n)*"
-
-
-def _has_width(text: pl.Series, layout: Layout) -> bool:
-    rows = text.str.replace_all('"[^"]*"', "").str.strip_suffix("\n").str.split("\n").explode()
-    return (rows.str.count_matches(layout.delimiter, literal=True) == layout.width - 1).all()
-
-
-def split_cells(data: bytes, layout: Layout) -> pl.DataFrame:
-    """Well-formed rows as columns named by position, with null for a bare empty cell."""
-    data, skipped = shielded(data)
-    return pl.read_csv(
-        data,
-        has_header=False,
-        separator=layout.delimiter,
-        schema=dict.fromkeys(map(str, range(layout.width)), pl.String),
-        skip_lines=skipped,
-    )
+    cell = rf'(?:"(?:[^"\r]|""|\r\n)*"|[^"{gap}\r\n]*)'
+    more = f"{{{width - 1}}}" if width <= _COUNTABLE else "+"
+    return rf"\A(?:{cell}(?:{gap}{cell}){more}\r?\n)*"

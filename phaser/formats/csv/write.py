@@ -1,9 +1,9 @@
-"""Writing CSV. One pass can fill files with and without row numbers."""
+"""Writing CSV, with row numbers or without."""
 
-import io
-from collections.abc import Sequence
-from functools import partial
-from typing import Any, BinaryIO
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
 
 import polars as pl
 
@@ -13,31 +13,60 @@ from phaser.parallel import in_parallel
 from phaser.table import PHASER_ROW_NUM, Table
 from phaser.table.text import as_text
 
-_PIECE_CELLS = 400_000
+_PIECE_CELLS = 1_600_000
+
+
+class _Piece(NamedTuple):
+    cells: pl.DataFrame
+    quoting: Any
+    numbers: pl.Series
 
 
 def write_delimited(table: Table, stream: BinaryIO, delimiter: str = ",") -> None:
-    write_both(table, [stream], [], delimiter)
+    if table.headers:
+        stream.write(_header(table.headers, delimiter))
+        for piece in _pieces(table):
+            _write(piece.cells, stream, piece.quoting, delimiter)
 
 
-def write_both(
-    table: Table, plain: Sequence[BinaryIO], numbered: Sequence[BinaryIO], delimiter: str = ","
-) -> None:
-    """Write the table to each of `plain`, and with its row numbers to each of `numbered`."""
-    headers = table.headers
-    plain = plain if headers else []
-    _put(plain, _header(headers, delimiter))
-    _put(numbered, _header([*headers, PHASER_ROW_NUM], delimiter))
-    render = partial(_render, delimiter=delimiter, plain=bool(plain), numbered=bool(numbered))
-    pieces = table.pieces(max(_PIECE_CELLS // (len(headers) + 1), 1000))
-    for without, with_numbers in in_parallel(render, pieces):
-        _put(plain, without)
-        _put(numbered, with_numbers)
+def write_twice(table: Table, plain: Path, numbered: Path) -> None:
+    """Write the table to `plain`, and with its row numbers to `numbered`.
+
+    Spelling values is the slow part, so the second file is made from the first one's lines.
+    """
+    with (
+        plain.open("wb") as first,
+        plain.open("rb") as written,
+        numbered.open("wb") as second,
+        ThreadPoolExecutor(1, "phaser-write") as follower,
+    ):
+        position = first.write(_header(table.headers, ","))
+        first.flush()
+        written.seek(position)
+        second.write(_header([*table.headers, PHASER_ROW_NUM], ","))
+        behind: Future[None] | None = None
+        for piece in _pieces(table):
+            _write(piece.cells, first, piece.quoting)
+            first.flush()
+            start, position = position, plain.stat().st_size
+            if behind:
+                behind.result()
+            behind = follower.submit(_add_numbers, piece, written, position - start, second)
+        if behind:
+            behind.result()
 
 
-def _put(streams: Sequence[BinaryIO], data: bytes) -> None:
-    for stream in streams:
-        stream.write(data)
+def _add_numbers(piece: _Piece, written: BinaryIO, size: int, stream: BinaryIO) -> None:
+    data, skipped = shielded(written.read(size))
+    lines = pl.read_lines(data).slice(skipped)
+    if lines.height == len(piece.numbers):
+        _write(lines.with_columns(piece.numbers), stream, "never")
+    else:  # Some cells have line breaks.
+        _write(piece.cells.with_columns(piece.numbers), stream, piece.quoting)
+
+
+def _write(cells: pl.DataFrame, stream: BinaryIO, quoting: Any, delimiter: str = ",") -> None:
+    cells.write_csv(stream, include_header=False, separator=delimiter, quote_style=quoting)
 
 
 def _header(names: Sequence[str], delimiter: str) -> bytes:
@@ -49,21 +78,15 @@ def _header(names: Sequence[str], delimiter: str) -> bytes:
     return (delimiter.join(map(cell, names)) + "\n").encode(errors="backslashreplace")
 
 
-def _render(
-    piece: pl.DataFrame, delimiter: str, plain: bool, numbered: bool
-) -> tuple[bytes, bytes]:
+def _pieces(table: Table) -> Iterator[_Piece]:
+    return in_parallel(_prepared, table.pieces(max(_PIECE_CELLS // len(table.headers), 1000)))
+
+
+def _prepared(piece: pl.DataFrame) -> _Piece:
     *columns, numbers = piece.get_columns()
     cells = [_writable(column.alias(str(index))) for index, column in enumerate(columns)]
-    without = _without_numbers(cells, delimiter) if plain else b""
-    if not numbered:
-        return without, b""
-    if plain and len(cells) > 1:
-        # Formatting values is the slow part, so add the numbers to the finished lines.
-        data, skipped = shielded(without)
-        lines = pl.read_lines(data).to_series().slice(skipped)
-        if len(lines) == piece.height:
-            return without, _bytes([lines, numbers], delimiter, "never")
-    return without, _bytes([*cells, numbers], delimiter, "necessary")
+    cells[0], quoting = _first_column(cells)
+    return _Piece(pl.DataFrame(cells), quoting, numbers)
 
 
 def _writable(values: pl.Series) -> pl.Series:
@@ -74,26 +97,19 @@ def _writable(values: pl.Series) -> pl.Series:
     return text.set(empty.fill_null(False), None) if (empty := text == "").any() else text
 
 
-def _without_numbers(cells: list[pl.Series], delimiter: str) -> bytes:
+def _first_column(cells: list[pl.Series]) -> tuple[pl.Series, str]:
+    """The first column and a way to quote, such that every row reads back as the row it is."""
     first, *others = cells
     if not others and first.dtype == pl.String:
         # Alone in its row, text like `a;b` could be taken for two cells.
-        return _bytes([first.fill_null("")], delimiter, "always")
+        return first.fill_null(""), "always"
     if any(cell.dtype != pl.String and not cell.has_nulls() for cell in cells):
-        return _bytes(cells, delimiter, "necessary")
+        return first, "necessary"
     # A row of bare separators is not a row, so an empty row needs a quote in it.
     empty = ~pl.all().cast(pl.String).str.contains(r"[^\s\x1a]").fill_null(False)
-    if first.to_frame().select(empty.any()).item():
-        blank = pl.DataFrame(cells).select(pl.all_horizontal(empty)).to_series()
-        if first.filter(blank).is_not_null().any():
-            return _bytes(cells, delimiter, "always")
-        first = as_text(first).set(blank, "")
-    return _bytes([first, *others], delimiter, "necessary")
-
-
-def _bytes(columns: list[pl.Series], delimiter: str, quoting: Any) -> bytes:
-    buffer = io.BytesIO()
-    pl.DataFrame(columns).write_csv(
-        buffer, include_header=False, separator=delimiter, quote_style=quoting
-    )
-    return buffer.getvalue()
+    if not first.to_frame().select(empty.any()).item():
+        return first, "necessary"
+    blank = pl.DataFrame(cells).select(pl.all_horizontal(empty)).to_series()
+    if first.filter(blank).is_not_null().any():
+        return first, "always"
+    return as_text(first).set(blank, ""), "necessary"

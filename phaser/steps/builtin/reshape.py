@@ -14,7 +14,7 @@ from phaser.steps.ledger import Ledger
 from phaser.table import Table
 from phaser.table.native import native
 from phaser.table.text import as_text
-from phaser.table.values import tighten, unify
+from phaser.table.values import filled_with, tighten, unify
 
 _AGGREGATES = ("first", "last", "sum", "min", "max", "mean", "median", "len")
 
@@ -61,7 +61,7 @@ def _cells(
     table: Table, keys: list[str], label: str, value: str, aggregate: str | None
 ) -> pl.DataFrame:
     """One `value` for each `group` (the position of its first row) and `label`."""
-    group = pl.repeat(0, table.height, dtype=pl.UInt32, eager=True)
+    group = filled_with(0, table.height, pl.UInt32)
     if keys:
         frame = Unique().keys(table, keys)
         group = (
