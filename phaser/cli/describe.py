@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Iterator
 
-from phaser.cli.loader import load_pipeline
+from phaser.cli.loader import add_pipeline_argument, load_pipeline
 from phaser.columns import Column
 from phaser.errors import PhaserError, listing
 from phaser.phase.plan import PhasePlan
@@ -16,13 +16,13 @@ HELP = "Print a pipeline's phases, columns, steps and extras."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """It takes only the pipeline."""
+    add_pipeline_argument(parser)
 
 
 def execute(arguments: argparse.Namespace, others: list[str]) -> bool:
     if others:
         raise PhaserError(f"describe takes only a pipeline, but was also given {listing(others)}.")
-    pipeline = load_pipeline(arguments.pipeline)()
+    pipeline = load_pipeline(arguments.pipeline)(working_dir=None, source=None)
     plans = pipeline.plans()
     lines = [f"{pipeline.name} (error policy: {parse_policy(pipeline.error_policy)})"]
     for position, plan in enumerate(plans, 1):

@@ -1,5 +1,6 @@
 """Finding the pipeline class that an argument names."""
 
+import argparse
 import importlib
 import importlib.util
 import sys
@@ -8,6 +9,11 @@ from types import ModuleType
 
 from phaser.errors import PhaserError, listing, suggestion
 from phaser.pipeline import Pipeline
+
+
+def add_pipeline_argument(parser: argparse.ArgumentParser) -> None:
+    forms = "file.py[:Class], module[:Class], or NAME for pipelines/NAME.py"
+    parser.add_argument("pipeline", metavar="PIPELINE", help=forms)
 
 
 def load_pipeline(argument: str) -> type[Pipeline]:

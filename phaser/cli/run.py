@@ -5,13 +5,12 @@ import json
 import logging
 import sys
 from contextlib import nullcontext, redirect_stdout
-from dataclasses import fields
 from pathlib import Path
 
-from phaser.cli.loader import load_pipeline
+from phaser.cli.loader import add_pipeline_argument, load_pipeline
+from phaser.cli.read_options import add_read_options, given_read_options
 from phaser.cli.summary import progress_bar, show_batch, show_result
 from phaser.errors import PhaserError, listing, suggestion
-from phaser.formats.options import ReadOptions
 from phaser.formats.registry import FORMATS, format_by_extension, format_named
 from phaser.formats.source import STANDARD_STREAM
 from phaser.pipeline import Pipeline
@@ -23,6 +22,7 @@ HELP = "Run a pipeline on one file, or on each of many. Give each extra source a
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_pipeline_argument(parser)
     add = parser.add_argument
     add("working_dir", metavar="WORKING_DIR", help="for checkpoints, rejects and the log")
     add(
@@ -41,14 +41,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--format", help=f"for a folder of outputs or standard output: {names}")
     add("--error-policy", metavar="POLICY", help=", ".join(POLICIES))
     add("--from", dest="from_phase", metavar="PHASE", help="resume from this phase")
+    add(
+        "--extra",
+        action="append",
+        default=[],
+        metavar="NAME=PATH",
+        help="an extra source whose name is also an option's",
+    )
     add("--keep-runs", type=int, metavar="N", help="how many earlier runs stay in WORKING_DIR")
     add("--dry-run", action="store_true", help="check everything, write nothing, skip side effects")
     add("--json", action="store_true", help="print the result as JSON")
     add("-v", "--verbose", action="store_true", help="log each phase and step")
-    reading = parser.add_argument_group("reading the source")
-    for option in fields(ReadOptions):
-        flag = "--" + option.name.replace("_", "-")
-        reading.add_argument(flag, type=option.metadata["parse"], help=option.metadata["help"])
+    add_read_options(parser)
 
 
 def execute(arguments: argparse.Namespace, others: list[str]) -> bool:
@@ -103,7 +107,6 @@ def _is_batch(arguments: argparse.Namespace) -> bool:
 
 
 def _aim(pipeline: Pipeline, arguments: argparse.Namespace) -> None:
-    pipeline.source = arguments.sources[0]
     pipeline.output = arguments.output or pipeline.output
     if arguments.format:
         by_name = format_by_extension(str(pipeline.output))
@@ -115,17 +118,17 @@ def _aim(pipeline: Pipeline, arguments: argparse.Namespace) -> None:
 
 
 def _pipeline(arguments: argparse.Namespace, others: list[str]) -> Pipeline:
-    pipeline = load_pipeline(arguments.pipeline)(working_dir=arguments.working_dir)
+    pipeline = load_pipeline(arguments.pipeline)(
+        working_dir=arguments.working_dir, source=arguments.sources[0]
+    )
     pipeline.error_policy = parse_policy(arguments.error_policy) or pipeline.error_policy
     pipeline.verbose |= arguments.verbose
     if arguments.keep_runs is not None:
         pipeline.keep_runs = arguments.keep_runs
-    given = {option.name: getattr(arguments, option.name) for option in fields(ReadOptions)}
-    pipeline.read_options = {
-        **(pipeline.read_options or {}),
-        **{name: value for name, value in given.items() if value is not None},
-    }
-    _take_extra_sources(pipeline, others, arguments.sources)
+    pipeline.read_options = {**(pipeline.read_options or {}), **given_read_options(arguments)}
+    _take_extra_sources(
+        pipeline, [*others, *(f"--{extra}" for extra in arguments.extra)], arguments.sources
+    )
     return pipeline
 
 
@@ -134,11 +137,10 @@ def _take_extra_sources(pipeline: Pipeline, others: list[str], sources: list[str
     flags = {
         f"--{spelling}": name for name in needed for spelling in (name, name.replace("_", "-"))
     }
-    words = iter(others)
-    for word in words:
-        flag, equals, path = word.partition("=")
+    for word in others:
+        flag, _, path = word.partition("=")
         if flag in flags:
-            if not (path := path if equals else next(words, "")):
+            if not path:
                 raise PhaserError(f"{flag} needs a path.")
             pipeline.init_source(flags[flag], path)
         elif word.startswith("-"):

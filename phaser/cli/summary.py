@@ -9,10 +9,19 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from phaser.errors import listing
 from phaser.events import ERROR
 from phaser.pipeline import Pipeline, PipelineResult
 from phaser.pipeline.job import LOG
-from phaser.pipeline.log import count, heading, how_read, verdict, worst_problems
+from phaser.pipeline.log import (
+    count,
+    heading,
+    how_read,
+    inferred_facts,
+    layout_facts,
+    verdict,
+    worst_problems,
+)
 from phaser.pipeline.problems import printable
 
 _PROBLEMS_SHOWN = 8
@@ -106,6 +115,7 @@ def show_batch(results: Sequence[PipelineResult]) -> None:
             "ok" if r.success else "FAILED",
         )
     console.print(table)
+    _show_how_read(console, results)
     failed = [result for result in results if not result.success]
     for result in failed:
         log = f" (see {result.working_dir / LOG})" if result.working_dir else ""
@@ -113,3 +123,14 @@ def show_batch(results: Sequence[PipelineResult]) -> None:
         _show_problems(console, result, 2)
     done = f"{len(results) - len(failed):,} of {count(len(results), 'file')} succeeded."
     _say(console, done, "bold red" if failed else "bold green")
+
+
+def _show_how_read(console: Console, results: Sequence[PipelineResult]) -> None:
+    """One line for each way in which files were read."""
+    ways: dict[str, list[str | None]] = {}
+    for result in results:
+        if facts := "; ".join([*layout_facts(result.read_as), *inferred_facts(result)]):
+            ways.setdefault(facts, []).append(result.source)
+    for facts, sources in ways.items():
+        _say(console, printable(f"Read as {facts}: {listing(sources, most=3)}"))
+    console.print()

@@ -19,6 +19,7 @@ from phaser.formats.registry import extension_of
 from phaser.formats.source import Source, is_file_source
 from phaser.phase.plan import PhasePlan
 from phaser.pipeline.job import Job, needed_sources
+from phaser.pipeline.outline import outline
 from phaser.pipeline.stored import Unstorable, encode
 from phaser.table import Origin, Table
 from phaser.table.convert import frame_of
@@ -28,7 +29,7 @@ from phaser.table.text import as_text
 class Inputs:
     def __init__(self, job: Job) -> None:
         self._job = job
-        self.extras = {name: Source.of(file.source) for name, file in job.extra_files.items()}
+        self.extras = {name: file.opened() for name, file in job.extra_files.items()}
         self.file: Source | None = None
         source = job.source
         if job.load:
@@ -110,6 +111,7 @@ class Inputs:
             "the error policy": [phase.policy or context.error_policy for phase in phases],
             "the read options": asdict(job.request.options),
         }
+        marks |= {f"the phase {phase.name!r}": outline(phase) for phase in phases}
         if not self.file:
             marks["the source"] = self._rows_digest
         for name in needed_sources(phases).keys() & self.extras.keys():
@@ -126,14 +128,15 @@ class Inputs:
         return digest.hexdigest()
 
 
-def variable_marks(variables: Mapping[str, Any]) -> dict[str, str]:
+def context_marks(context: Context) -> dict[str, str]:
+    """Digests of the variables and extras that a run is given."""
+    given = {f"the variable {name!r}": value for name, value in context.variables.items()}
+    given |= {f"the extra source {name!r}": extra.data for name, extra in context.extras.items()}
     marks = {}
-    for name, value in variables.items():
+    for name, value in given.items():
         with suppress(Unstorable, RecursionError):
             stable = (
                 sorted(map(repr, value)) if isinstance(value, set | frozenset) else encode(value)
             )
-            marks[f"the variable {name!r}"] = hashlib.sha256(
-                json.dumps(stable).encode()
-            ).hexdigest()
+            marks[name] = hashlib.sha256(json.dumps(stable).encode()).hexdigest()
     return marks

@@ -1,7 +1,8 @@
 """A run in words: the text log, and the message of a failed run."""
 
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from phaser.events import DROPPED_ROW, ERROR, WARNING
 from phaser.phase.execute import PhaseResult
@@ -39,27 +40,35 @@ def verdict(result: PipelineResult) -> str:
 
 def how_read(result: PipelineResult) -> Iterator[str]:
     """The source, and whatever was inferred about it."""
-    notes = result.read_as
-    facts = [notes.get("format"), notes.get("sheet") and f"sheet {notes['sheet']!r}"]
-    if "delimiter" in notes:
-        facts.append(f"separator {notes['delimiter']!r}" if notes["delimiter"] else "one column")
-    if notes.get("header_line"):
-        facts.append(f"header on line {notes['header_line']}")
-    if skipped := notes.get("skipped_lines"):
-        facts.append(f"skipped line{'s' * (len(skipped) > 1)} {', '.join(map(str, skipped))}")
-    if footer := notes.get("footer_rows"):
-        facts.append(f"skipped {count(footer, 'footer row')}")
     if result.source:
-        details = "; ".join(filter(None, facts))
+        details = "; ".join(layout_facts(result.read_as))
         yield printable(f"Source: {result.source}" + (f" ({details})" if details else ""))
+    if inferred := "; ".join(inferred_facts(result)):
+        yield printable(f"Inferred: {inferred}")
+
+
+def layout_facts(notes: Mapping[str, Any]) -> Iterator[str]:
+    if "format" in notes:
+        yield notes["format"]
+    if "sheet" in notes:
+        yield f"sheet {notes['sheet']!r}"
+    if "delimiter" in notes:
+        yield f"separator {notes['delimiter']!r}" if notes["delimiter"] else "one column"
+    if notes.get("header_line"):
+        yield f"header on line {notes['header_line']}"
+    if skipped := notes.get("skipped_lines"):
+        yield f"skipped line{'s' * (len(skipped) > 1)} {', '.join(map(str, skipped))}"
+    if footer := notes.get("footer_rows"):
+        yield f"skipped {count(footer, 'footer row')}"
+
+
+def inferred_facts(result: PipelineResult) -> Iterator[str]:
     for phase in result.phases:
         for column, settled in phase.inferred.items():
             if "decimal" in settled:
-                yield printable(f"Inferred for {column}: decimal mark {settled['decimal']!r}")
+                yield f"{column} has the decimal mark {settled['decimal']!r}"
             if "dayfirst" in settled:
-                yield printable(
-                    f"Inferred for {column}: {'day' if settled['dayfirst'] else 'month'} first"
-                )
+                yield f"{column} has the {'day' if settled['dayfirst'] else 'month'} first"
 
 
 def _counts(phase: PhaseResult) -> str:

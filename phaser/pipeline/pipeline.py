@@ -1,7 +1,8 @@
 """`Pipeline`: the class that users subclass."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
+from functools import partial
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -96,15 +97,13 @@ class Pipeline:
             chunk_rows=chunk_rows,
         )
         self.name = self.name or type(self).__name__
-        self._own_variables = dict(variables or {})
+        self.variables = {**(self.variables or {}), **(variables or {})}
         self.read_options = {**(self.read_options or {}), **(read_options or {})}
-        self.context = Context(self._variables(), self.working_dir, self.error_policy, self.verbose)
+        self.context = Context(self.variables, self.working_dir, self.error_policy, self.verbose)
+        self._first_variables = dict(self.variables)
         self._extra_files: dict[str, ExtraFile] = {}
         self._seed: tuple[dict[str, Any], dict[str, Extra]] | None = None
         ReadOptions.of(self.read_options)
-
-    def _variables(self) -> dict[str, Any]:
-        return {**detached(dict(self.variables or {})), **self._own_variables}
 
     def init_source(self, name: str, path: Any, **read_options: Any) -> None:
         """Say which file holds an extra source that no phase produces."""
@@ -182,6 +181,7 @@ class Pipeline:
                 self.working_dir, file_stem(stem_of(file))
             )
             single.context = copy(self.context)
+            single.progress = self.progress and partial(_about_file, self.progress, file)
             result = single.run(check=False, dry_run=dry_run, from_phase=from_phase)
             cells += result.table.height * len(result.table.headers) if result.table else 0
             result.table = result.table if cells <= _BATCH_CELLS else None
@@ -237,15 +237,16 @@ class Pipeline:
         """Each run starts from the context as it was before the first."""
         context = self.context
         if self._seed is None:
-            self._seed = dict(context.variables), dict(context.extras)
-        variables, extras = self._seed
-        fresh = {
-            name: value if name in self._own_variables else detached(value)
-            for name, value in variables.items()
-        }
-        context.restart(
-            fresh, {name: extra.holding(detached(extra.data)) for name, extra in extras.items()}
-        )
+            added = dict(_differing(context.variables, self._first_variables))
+            self._seed = added, dict(context.extras)
+        added, extras = self._seed
+        given = self.variables or {}
+        # What the class holds is copied, so that no run leaves its mark on it.
+        of_the_class = type(self).variables if isinstance(type(self).variables, Mapping) else {}
+        own = dict(_differing(given, of_the_class or {}))
+        variables = {name: detached(value) for name, value in given.items() if name not in own}
+        extras = {name: extra.holding(detached(extra.data)) for name, extra in extras.items()}
+        context.restart(variables | own | added, extras)
         context.working_dir = None if self.working_dir is None else Path(self.working_dir)
         context.error_policy = parse_policy(self.error_policy) or ON_ERROR_COLLECT
 
@@ -305,3 +306,11 @@ class Pipeline:
 
 def _checkpoint_name(phase: str, save_format: str) -> str:
     return f"{file_stem(phase)}_output{format_named(save_format).extensions[0]}"
+
+
+def _differing(values: Mapping[str, Any], base: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    return ((name, v) for name, v in values.items() if name not in base or base[name] is not v)
+
+
+def _about_file(progress: Progress, file: Path, doing: str, done: int, total: int) -> None:
+    progress(f"{file.name}: {doing}", done, total)

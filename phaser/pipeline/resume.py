@@ -69,7 +69,7 @@ class Resumption:
         if not same_source(self._folder):
             raise self.refusal("the source has changed since the checkpoint was written")
         now = json.loads(json.dumps(inputs))
-        for name in now.keys() | state["inputs"].keys():
+        for name in now | state["inputs"]:
             if now.get(name) != state["inputs"].get(name):
                 raise self.refusal(f"{name} changed after the checkpoint was written")
         if "refusal" in state:

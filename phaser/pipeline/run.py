@@ -15,7 +15,7 @@ from phaser.events import ERROR, Event
 from phaser.formats.staging import is_stream
 from phaser.phase.execute import PhaseRun
 from phaser.phase.plan import PhasePlan
-from phaser.pipeline.inputs import Inputs, variable_marks
+from phaser.pipeline.inputs import Inputs, context_marks
 from phaser.pipeline.job import Job
 from phaser.pipeline.result import PipelineResult
 from phaser.pipeline.resume import Resumption, position_of
@@ -35,7 +35,7 @@ class Run:
         self._context = context
         self._start = 0 if from_phase is None else position_of(job, from_phase)
         self._inputs = Inputs(job)
-        self._marks = variable_marks(context.variables)
+        self._marks = context_marks(context) if job.working_dir and len(job.phases) > 1 else {}
         source = self._inputs.file.name if self._inputs.file else None
         context.variables.setdefault(
             "source", source or (job.source if isinstance(job.source, str) else None)
@@ -73,6 +73,7 @@ class Run:
                     # Whatever stopped the run, a full disk say, may stop this too.
                     with suppress(Exception):
                         writer.flush()
+                        writer.wait()
                     with suppress(Exception):
                         self._finish(writer, fault)
                     raise
