@@ -17,7 +17,8 @@ def test_a_plain_run_imports_nothing_heavy(order_files):
     code = (
         "import sys, phaser\n"
         "columns = [phaser.DateColumn('day'), phaser.FloatColumn('price')]\n"
-        "phaser.Pipeline('work', 'good.csv', [phaser.Phase(columns=columns)], output='o.csv').run()\n"
+        "phases = [phaser.Phase(columns=columns)]\n"
+        "phaser.Pipeline('work', 'good.csv', phases, output='out.csv').run()\n"
         "print(*sys.modules)"
     )
 

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from phaser.errors import PhaserError, listing, suggestion
 from phaser.formats.base import Format, Request
 from phaser.formats.options import ReadOptions
+from phaser.formats.source import Source
 from phaser.phase import Phase
 from phaser.phase.plan import PhasePlan
 from phaser.steps.ledger import Progress
@@ -20,6 +22,14 @@ RECORD = "run.json"
 class ExtraFile(NamedTuple):
     source: Any
     options: ReadOptions
+
+    @classmethod
+    def of(cls, source: Any, options: ReadOptions) -> Self:
+        """A stream is read now, since it can be read only once and may serve many runs."""
+        return cls(source if isinstance(source, str | PathLike) else Source.of(source), options)
+
+    def opened(self) -> Source:
+        return self.source if isinstance(self.source, Source) else Source.of(self.source)
 
 
 @dataclass(frozen=True)

@@ -107,7 +107,7 @@ class Pipeline:
 
     def init_source(self, name: str, path: Any, **read_options: Any) -> None:
         """Say which file holds an extra source that no phase produces."""
-        self._extra_files[name] = ExtraFile(path, ReadOptions.of(read_options))
+        self._extra_files[name] = ExtraFile.of(path, ReadOptions.of(read_options))
 
     def run(
         self, *, check: bool = True, dry_run: bool = False, from_phase: Any = None

@@ -208,7 +208,7 @@ def test_a_terminal_gets_a_progress_bar():
     shown = b""
     with subprocess.Popen(command, stdout=terminal, stderr=terminal, env=env) as child:
         os.close(terminal)
-        with open(reader, "rb", buffering=0) as screen, contextlib.suppress(OSError):
+        with os.fdopen(reader, "rb", buffering=0) as screen, contextlib.suppress(OSError):
             while more := screen.read(4096):
                 shown += more
 
