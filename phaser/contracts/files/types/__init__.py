@@ -1,0 +1,1 @@
+"""Column types and rules for the keywords of contract files that the core types lack."""

@@ -1,0 +1,161 @@
+"""The built-in measurements. Each takes a rule's options and the columns that it names."""
+
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from phaser.columns import DecimalColumn, FloatColumn
+from phaser.columns.survey import Survey
+from phaser.errors import TableError
+from phaser.rules import AllowedValues, Pattern, Rule, Unique, failures
+from phaser.table import Table
+from phaser.table.native import native
+from phaser.table.values import is_missing, missing_cells
+
+Options = Mapping[str, Any]
+
+
+class Unmeasurable(Exception):
+    """The rule has no observed value for this data, so it fails. The message says why."""
+
+
+class Measure(NamedTuple):
+    observed: int | float
+    # The rows at fault, where the metric counts rows.
+    rows: int = 0
+
+
+class Metric(NamedTuple):
+    measure: Callable[[Options, pl.DataFrame], Measure]
+    # The keys that it takes, and groups of keys of which it needs at least one each.
+    keys: tuple[str, ...] = ()
+    needs: tuple[tuple[str, ...], ...] = ()
+    # What it observes when no unit is given, if it can observe a share of the rows.
+    unit: str | None = None
+
+
+def _counting(
+    count: Callable[[Options, pl.DataFrame], int],
+    *more: str,
+    columns: tuple[str, ...] = ("column",),
+    unit: str = "rows",
+) -> Metric:
+    def measure(options: Options, frame: pl.DataFrame) -> Measure:
+        rows = count(options, frame)
+        scale = {"percent": 100, "fraction": 1}.get(options.get("unit", unit))
+        # Dividing last keeps 7 in 100 at exactly 7 percent.
+        return Measure(rows if scale is None else scale * rows / max(frame.height, 1), rows)
+
+    return Metric(measure, (*columns, *more, "unit"), (columns, more) if more else (columns,), unit)
+
+
+def _missing(options: Options, frame: pl.DataFrame) -> int:
+    return int(missing_cells(frame.to_series()).sum())
+
+
+def _empty_text(values: pl.Series) -> int:
+    if values.dtype == pl.Object:
+        return sum(isinstance(value, str) and not value for value in values.to_list())
+    if values.dtype in (pl.String, pl.Categorical, pl.Enum):
+        return int((values.cast(pl.String) == "").sum())
+    return 0
+
+
+def _null(options: Options, frame: pl.DataFrame) -> int:
+    return _missing(options, frame) - _empty_text(frame.to_series())
+
+
+def _breaking(rules: list[Rule], values: pl.Series) -> int:
+    return int(pl.select(pl.any_horizontal(failures(rules, values)).sum()).item())
+
+
+def _members(options: Options) -> AllowedValues:
+    return AllowedValues(value for value in options["values"] if not is_missing(value))
+
+
+def _listed(options: Options, frame: pl.DataFrame) -> int:
+    values, listed = frame.to_series(), options["values"]
+    present = frame.height - _missing(options, frame)
+    count = present - _breaking([_members(options)], values)
+    count += _empty_text(values) if "" in listed else 0
+    return count + (_null(options, frame) if None in listed else 0)
+
+
+def _invalid(options: Options, frame: pl.DataFrame) -> int:
+    values = frame.to_series()
+    rules: list[Rule] = [_members(options)] if "values" in options else []
+    # Rules pass over empty text, which here is a value like any other.
+    empty_is_valid = "" in options.get("values", [""])
+    if "pattern" in options:
+        rules.append(pattern := Pattern(options["pattern"]))
+        empty_is_valid &= pl.select(pattern.passes(pl.lit(pl.Series([""])), pl.String())).item()
+    return _breaking(rules, values) + (0 if empty_is_valid else _empty_text(values))
+
+
+def _repeats(options: Options, frame: pl.DataFrame) -> int:
+    keys = Unique().keys(Table.bare(frame), frame.columns)
+    present = keys.filter(pl.any_horizontal(pl.all().is_not_null()))
+    return present.height - present.n_unique() if present.height else 0
+
+
+def as_numbers(values: pl.Series) -> pl.Series:
+    """The column as numbers; text is read as a number column would read it."""
+    values = native(values)
+    if values.dtype.is_numeric():
+        return values
+    cells = values.alias("")
+    # Decimals first, so that 0.1 and 0.2 in a file add up to 0.3.
+    for column in (DecimalColumn("value"), FloatColumn("value")):
+        try:
+            numbers, failed = column.cast_many(cells, Survey(values.name, [cells]))
+        except TableError:
+            break
+        if failed is None or failed.is_empty():
+            if numbers.null_count() == len(numbers):
+                return pl.Series(values.name, dtype=pl.Int64).clear(len(numbers))
+            if numbers.dtype.is_numeric():
+                return numbers.alias(values.name)
+    raise Unmeasurable(
+        f"column {values.name!r} has values that are not plainly numbers; "
+        "declare its type under columns to find them"
+    )
+
+
+def _aggregate(name: str) -> Metric:
+    def measure(options: Options, frame: pl.DataFrame) -> Measure:
+        numbers = as_numbers(frame.to_series())
+        numbers = numbers.filter(~missing_cells(numbers))
+        if numbers.is_empty() and name != "sum":
+            raise Unmeasurable(f"column {numbers.name!r} has no values, so it has no {name}")
+        exact = not numbers.dtype.is_float()
+        if not isinstance(numbers.dtype, pl.Decimal):
+            # Narrower sums would wrap around, or lose digits.
+            numbers = numbers.cast(pl.Int128) if exact else _widened(numbers)
+        found = getattr(numbers, "sum" if name == "mean" and exact else name)()
+        if not Decimal(found).is_finite():
+            raise Unmeasurable(f"the {name} of column {numbers.name!r} is not finite")
+        if not exact:
+            return Measure(found)
+        ratio = Fraction(found) / (len(numbers) if name == "mean" else 1)
+        return Measure(int(ratio) if ratio.denominator == 1 and name != "mean" else float(ratio))
+
+    return Metric(measure, ("column",), (("column",),))
+
+
+def _widened(floats: pl.Series) -> pl.Series:
+    # By way of text, a 32-bit 0.1 stays 0.1.
+    return floats if floats.dtype == pl.Float64 else floats.cast(pl.String).cast(pl.Float64)
+
+
+METRICS: dict[str, Metric] = {
+    "row_count": Metric(lambda options, frame: Measure(frame.height)),
+    "null_rate": _counting(_missing, unit="fraction"),
+    "null_count": _counting(_null),
+    "value_count": _counting(_listed, "values"),
+    "invalid_count": _counting(_invalid, "values", "pattern"),
+    "unique_check": _counting(_repeats, columns=("column", "columns")),
+    **{name: _aggregate(name) for name in ("min", "max", "mean", "sum")},
+}
