@@ -8,6 +8,8 @@ COLUMNS = 20_000
 JSON_DEPTH = 100
 UNPACKED_BYTES = 256 * 2**20
 UNPACKED_RATIO = 100
+SPARSE_CELLS = 10_000_000
+SPARSE_RATIO = 50
 
 
 def past_limit(found: str, limit: str, advice: str, line: int | None = None) -> TableError:
@@ -23,9 +25,19 @@ def check_column_count(count: int) -> None:
         )
 
 
+def check_density(rows: int, columns: int, filled: int, advice: str) -> None:
+    """A table takes memory for every cell, however few of them the file fills."""
+    if rows * columns > max(SPARSE_CELLS, SPARSE_RATIO * filled):
+        raise past_limit(
+            f"The table spreads {filled:,} values over {rows:,} rows and {columns:,} columns",
+            f"{SPARSE_CELLS:,} cells for a table so empty",
+            advice,
+        )
+
+
 def cell_too_large(line: int | None) -> TableError:
     return past_limit(
-        "A cell is too large",
+        "A cell or row is too large" + (f" on line {line}" if line else ""),
         f"{CELL_BYTES >> 20} MB for a cell and {ROW_BYTES >> 20} MB for a row",
         "Look for a quote that never closes, or keep large content in files of its own.",
         line,

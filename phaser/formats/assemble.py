@@ -18,12 +18,15 @@ _SHOWN = 200
 def assemble(
     frames: Sequence[pl.DataFrame], lines: pl.Series, bad: pl.DataFrame, origin: Origin
 ) -> Loaded:
-    """`lines` has the line of each row of `frames`. Bad rows are numbered among the good."""
+    """`lines` has the line of each row of `frames`. Bad rows are numbered among the good.
+
+    Where rows can share a line, `bad` also says how many good rows come `before` each.
+    """
     numbers = pl.int_range(1, len(lines) + 1, dtype=ROW_NUM_TYPE, eager=True)
     malformed = pl.DataFrame()
     if bad.height:
-        numbers += bad["line"].search_sorted(lines, side="left")
-        before = lines.search_sorted(bad["line"], side="right")
+        before = bad["before"] if "before" in bad else lines.search_sorted(bad["line"])
+        numbers += before.search_sorted(numbers, side="left")
         malformed = bad.select(
             "value",
             row_num=before + pl.int_range(1, bad.height + 1, dtype=ROW_NUM_TYPE, eager=True),
@@ -43,9 +46,10 @@ def assemble(
 
 def without_spare_columns(table: Table, names: Sequence[str]) -> Table:
     """Drop those of the nameless last columns `names` that are empty: spare separators."""
-    headers = table.headers
-    for name in reversed(names):
-        if len(headers) == 1 or (table.column(name).str.strip_chars() != "").any():
-            break
-        headers.remove(name)
-    return table.select(headers)
+    headers, chunks = table.headers, table.chunks
+    kept = len(headers)
+    while kept > max(len(headers) - len(names), 1) and not any(
+        (chunk.to_series(kept - 1).str.strip_chars() != "").any() for chunk in chunks
+    ):
+        kept -= 1
+    return table.select(headers[:kept])

@@ -14,6 +14,8 @@ from phaser.formats.source import Source
 from phaser.table import CHUNK_ROWS, Table
 
 MALFORMED = "malformed_row"
+# The rejects file's column for the text of a malformed row. Its conventions say how to split it.
+RAW_TEXT = "__phaser_raw_text__"
 
 
 class Request(NamedTuple):

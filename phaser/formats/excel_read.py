@@ -1,19 +1,28 @@
 """Reading an Excel sheet as text, as if it had been saved as a clean CSV file."""
 
+import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
-from functools import reduce
-from typing import IO, Any
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import polars as pl
 
-from phaser import limits
 from phaser.errors import TableError, listing, suggestion
 from phaser.formats.assemble import BAD_ROWS, assemble, without_spare_columns
 from phaser.formats.base import Loaded, Request, optional
-from phaser.formats.header import Record, declared_matches, distinct_names, find_header
+from phaser.formats.excel_scan import NO_MARKS, Marks, Scanner
+from phaser.formats.header import (
+    Found,
+    Record,
+    declared_matches,
+    distinct_names,
+    find_header,
+    no_header,
+    two_headers,
+)
 from phaser.formats.source import Source
 from phaser.formats.text import empty_file
 from phaser.table import Origin
@@ -23,74 +32,140 @@ _ERRORS = {
     "Div0": "#DIV/0!", "NA": "#N/A", "Name": "#NAME?", "Null": "#NULL!", "Num": "#NUM!",
     "Ref": "#REF!", "Value": "#VALUE!",
 }  # fmt: skip
-_TOP_ROWS = 100
-# The reader holds a sheet's whole rectangle, however few of its cells are filled.
-_SPARSE_CELLS, _SPARSE_RATIO = 10_000_000, 50
+_TOP_ROWS, _NOTE_ROWS = 100, 10
+_HOUR = 3_600_000
+_DAY = 24 * _HOUR
+
+
+class _Sheet(NamedTuple):
+    name: str
+    # Every cell as text, from the sheet's first row.
+    cells: pl.DataFrame
+    unsolved: pl.DataFrame
 
 
 def read_excel(source: Source, request: Request) -> Loaded:
-    fastexcel = optional("fastexcel", "excel")
     options = request.options
-    try:
-        _check_limits(source, options.max_unpacked_mb)
-        with source.open() as stream:
-            book = fastexcel.read_excel(stream.read())
-        name = _choose_sheet(book, request)
-        cells = _cells(book, name)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
-        raise TableError(
-            f"This is not an Excel workbook that can be read: {str(error).splitlines()[0]}. "
-            "If it is text, give it the extension .csv; if it has a password, save it without one.",
-            code="unreadable",
-        ) from None
+    name, cells, unsolved = _read_sheet(source, request)
     lines = pl.int_range(1, cells.height + 1, dtype=pl.UInt32, eager=True)
-    if not (top := _records(cells, (options.header_row or 1) - 1)):
-        raise empty_file()
-    header = top[0 if options.header_row else find_header(top, request.declared)]
+    filled = _filled(cells)
+    header = _header(cells, filled, request)
     start = header.line - 1 if options.names and not options.header_row else header.line
     given = list(options.names or header.cells)
     names = distinct_names(given + [""] * (cells.width - len(given)))
-    keep = (lines > start) & cells.select(
-        pl.any_horizontal(pl.all().str.strip_chars() != "")
-    ).to_series()
-    rows = max(int(keep.sum()) - options.skip_footer, 0)
+    keep = (lines > start) & filled
+    footer = min(int(keep.sum()), options.skip_footer)
+    rows = int(keep.sum()) - footer
+    kept = lines.filter(keep).head(rows)
+    _refuse_unsolved(unsolved, [header.line, *kept] if unsolved.height else [])
     columns = cells.filter(keep).head(rows).get_columns()
     columns += [filled_with("", rows)] * (len(names.names) - len(columns))
     frame = pl.DataFrame(
         [cells.alias(name) for name, cells in zip(names.names, columns, strict=True)]
     )
     origin = Origin(repeated=names.repeated, chunk_rows=request.chunk_rows)
-    loaded = assemble([frame], lines.filter(keep).head(rows), BAD_ROWS.to_frame(), origin)
+    loaded = assemble([frame], kept, BAD_ROWS.to_frame(), origin)
     loaded.table = without_spare_columns(loaded.table, names.names[names.named :])
+    if options.names and len(loaded.table.headers) > len(options.names):
+        raise TableError(
+            f"names has {len(options.names)} names, but the sheet has "
+            f"{len(loaded.table.headers)} columns. Give a name for each.",
+            code="no_header",
+            line=header.line,
+        )
     loaded.notes = {
         "sheet": name,
         "header_line": header.line if start == header.line else None,
-        "skipped_lines": [row.line for row in _records(cells, 0) if row.line < header.line],
-    }
+        "skipped_lines": lines.filter(filled & (lines < header.line)).to_list(),
+    } | ({"footer_rows": footer} if footer else {})
     return loaded
 
 
-def _records(cells: pl.DataFrame, start: int) -> list[Record]:
-    rows = enumerate(cells.slice(start, _TOP_ROWS * 10).iter_rows(), start + 1)
-    return [Record(line, line, row) for line, row in rows if "".join(row).strip()][:_TOP_ROWS]
+def _header(cells: pl.DataFrame, filled: pl.Series, request: Request) -> Record:
+    """The header, or the first row if the options give the names."""
+    line = request.options.header_row
+    top = _records(cells, filled, (line or 1) - 1)
+    if line and not (top and top[0].line == line):
+        raise no_header(line)
+    if not top:
+        raise empty_file()
+    found = Found(0) if line or request.options.names else find_header(top, request.declared)
+    if found.doubtful:
+        raise two_headers(top[0], top[found.position])
+    return top[found.position]
 
 
-def _choose_sheet(book: Any, request: Request) -> str:
-    names: list[str] = book.sheet_names
+def _records(cells: pl.DataFrame, filled: pl.Series, start: int = 0) -> list[Record]:
+    at = filled.slice(start).arg_true().head(_TOP_ROWS) + start
+    return [Record(i + 1, i + 1, row) for i, row in zip(at, cells[at].iter_rows(), strict=True)]
+
+
+def _refuse_unsolved(unsolved: pl.DataFrame, lines: list[int]) -> None:
+    for row, column in unsolved.filter((pl.col("row") + 1).is_in(lines)).head(1).iter_rows():
+        raise TableError(
+            f"The formula in row {row + 1}, column {column + 1} was saved without its result. "
+            "Open the workbook in a spreadsheet and save it again, or write values instead.",
+            code="unreadable",
+            line=row + 1,
+        )
+
+
+def _read_sheet(source: Source, request: Request) -> _Sheet:
+    fastexcel = optional("fastexcel", "excel")
+    with source.open() as stream:
+        data = stream.read()
+    if not data:
+        raise empty_file()
+    try:
+        marks: Callable[[str], Marks] = lambda _: NO_MARKS  # noqa: E731
+        if data.startswith(b"PK"):
+            archive = zipfile.ZipFile(io.BytesIO(data))
+            marks = cache(Scanner(archive, len(data), request.options.max_unpacked_mb).scan)
+        book = fastexcel.read_excel(data)
+
+        def load(name: str, dtype: str) -> Any:
+            marks(name)  # It refuses a sheet that is too large to load.
+            return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
+
+        name = _choose_sheet(book.sheet_names, load, request)
+        return _Sheet(name, _cells(partial(load, name), marks(name)), marks(name).unsolved)
+    except (
+        fastexcel.FastExcelError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        NotImplementedError,
+        RuntimeError,
+    ) as error:
+        reason = str(error).partition("\n")[0]
+        raise TableError(
+            f"This is not an Excel workbook that can be read: {reason}. If it is text, give it the "
+            "extension .csv; otherwise open it in a spreadsheet and save it with no password.",
+            code="unreadable",
+        ) from None
+
+
+def _choose_sheet(names: list[str], load: Callable[[str, str], Any], request: Request) -> str:
     if (wanted := request.options.sheet) is not None:
         by_position = {str(position): name for position, name in enumerate(names, 1)}
-        if found := (wanted if wanted in names else by_position.get(str(wanted))):
-            return str(found)
+        if found := (str(wanted) if wanted in names else by_position.get(str(wanted))):
+            return found
         raise TableError(
             f"There is no sheet {wanted!r}. The sheets are {listing(names)}."
             + suggestion(str(wanted), names),
             code="no_sheet",
         )
+    if not names:
+        raise empty_file()
     scores = {}
     for name in names if len(names) > 1 else ():
-        sheet = _sheet(book, name, "string")
-        if sheet.visible == "visible" and (top := _records(pl.DataFrame(sheet).fill_null(""), 0)):
-            scores[name] = max(declared_matches(row, request.declared) for row in top)
+        sheet = load(name, "string")
+        if sheet.visible != "visible" or not sheet.width:
+            continue
+        cells = pl.DataFrame(sheet).fill_null("")
+        if top := _records(cells, _filled(cells)):
+            matches = max(declared_matches(row, request.declared) for row in top)
+            scores[name] = matches, not _is_note(top)
     best = [name for name, score in scores.items() if score == max(scores.values())]
     if len(best) > 1:
         raise TableError(
@@ -100,79 +175,65 @@ def _choose_sheet(book: Any, request: Request) -> str:
     return (best or names)[0]
 
 
-def _sheet(book: Any, name: str, dtype: str) -> Any:
-    return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
+def _filled(cells: pl.DataFrame) -> pl.Series:
+    return cells.select(pl.any_horizontal(pl.all().str.strip_chars() != "")).to_series()
 
 
-def _cells(book: Any, name: str) -> pl.DataFrame:
+def _is_note(rows: list[Record]) -> bool:
+    """Whether a sheet is just a few sentences, as a cover or a "Read me" is."""
+    lone = [row.words[0] for row in rows if len(row.words) == 1]
+    return len(lone) == len(rows) <= _NOTE_ROWS and any(len(text.split()) > 3 for text in lone)
+
+
+def _cells(load: Callable[[str], Any], marks: Marks) -> pl.DataFrame:
     """Every cell as text. Read as text alone, numbers are rounded and errors are blank."""
-    sheet = _sheet(book, name, "string")
+    sheet = load("string")
     if not sheet.width:
         raise empty_file()
     batch, errors = sheet.to_arrow_with_errors()
-    columns = pl.DataFrame(batch).get_columns()
-    for index, numbers in enumerate(pl.DataFrame(_sheet(book, name, "float"))):
+    frame = pl.DataFrame(batch)
+    columns = frame.get_columns()
+    first = sheet.selected_columns[0].absolute_index
+    for index, numbers in enumerate(pl.DataFrame(load("float"))):
         rounded = (columns[index].cast(pl.Float64, strict=False) != numbers).fill_null(False)
-        columns[index] = numbers.cast(pl.String).zip_with(rounded, columns[index]).alias(str(index))
-    if any(column.str.contains(r"^[0-9]{4}-[0-9]{2}-[0-9]{2} ").any() for column in columns):
-        moments = pl.DataFrame(_sheet(book, name, "datetime"))
-        columns = [_with_dates(text, moment) for text, moment in zip(columns, moments, strict=True)]
+        if rounded.any():
+            columns[index] = numbers.cast(pl.String).zip_with(rounded, columns[index])
+    dated = frame.select(pl.all().str.contains(r"^[0-9]{4}-[0-9]{2}-[0-9]{2} ").any()).row(0)
+    for index, serials in enumerate(pl.DataFrame(load("duration")) if any(dated) else ()):
+        if dated[index]:
+            elapsed = marks.elapsed.filter(pl.col("column") == first + index)["row"]
+            columns[index] = _with_dates(columns[index], serials, elapsed)
     found: dict[int, dict[int, str]] = {}
     for error in errors.errors if errors else ():
         kind = re.search(r"Error\((\w+)\)", error.detail)
         row, index = error.offset_position
         found.setdefault(index, {})[row] = _ERRORS.get(kind[1] if kind else "", "#VALUE!")
+    # A row of formulas with no results is a row still, to be counted as a footer or refused.
+    if marks.unsolved.height:
+        rows = marks.unsolved["row"].to_list()
+        found.setdefault(0, {}).update(dict.fromkeys(rows, "="))
+        beyond = max(max(rows) + 1 - frame.height, 0)
+        columns = [column.extend_constant(None, beyond) for column in columns]
     for index, words in found.items():
-        columns[index].scatter(list(words), list(words.values()))
-    return pl.DataFrame(columns).fill_null("")
+        rows = sorted(words)
+        columns[index].scatter(rows, [words[row] for row in rows])
+    return pl.DataFrame([c.alias(str(i)) for i, c in enumerate(columns)]).fill_null("")
 
 
-def _with_dates(text: pl.Series, moments: pl.Series) -> pl.Series:
+def _with_dates(text: pl.Series, serials: pl.Series, elapsed: pl.Series) -> pl.Series:
     """Date cells as they are shown: with no time if none has one, and times with no date."""
-    dated = moments.is_not_null() & text.str.contains("^[0-9]{4}-").fill_null(False)
-    if not dated.any():
-        return text
-    if text.filter(dated).str.starts_with("1899-").any():
-        # Times of day and lengths of time count from the day before Excel's first.
-        hours = (moments - pl.Series([-25568]).cast(pl.Date).cast(moments.dtype)).dt.total_hours()
-        clock = hours.cast(pl.String).str.zfill(2) + text.str.slice(13)
-        return clock.zip_with(dated & (text < "1900-03"), text).alias(text.name)
-    if text.filter(dated).str.ends_with(" 00:00:00").all():
-        return text.str.head(10).zip_with(dated, text)
-    return text
-
-
-def _check_limits(source: Source, allowed_mb: int | None) -> None:
-    if source.start(2) != b"PK":
-        return
-    with source.open() as stream, zipfile.ZipFile(stream) as archive:
-        limits.check_unpacked(
-            sum(part.file_size for part in archive.infolist()), source.size, allowed_mb
-        )
-        for name in archive.namelist():
-            if "worksheets/" in name and name.endswith(".xml"):
-                with archive.open(name) as xml:
-                    _check_density(xml)
-
-
-def _check_density(xml: IO[bytes]) -> None:
-    filled = rows = columns = 0
-    for places in _filled_cells(xml):
-        filled += len(places)
-        rows = max(rows, places.str.extract("([0-9]+)").cast(pl.Int64, strict=False).max() or 0)  # type: ignore[assignment]
-        for letters in places.str.extract("([A-Z]+)").unique():
-            columns = max(columns, reduce(lambda n, letter: n * 26 + ord(letter) - 64, letters, 0))
-    if rows * columns > max(_SPARSE_CELLS, _SPARSE_RATIO * filled):
-        raise limits.past_limit(
-            f"A sheet spreads {filled:,} cells over {rows:,} rows and {columns:,} columns",
-            f"{_SPARSE_CELLS:,} cells for a sheet so empty",
-            "Delete the stray cells far from the data.",
-        )
-
-
-def _filled_cells(xml: IO[bytes]) -> Iterator[pl.Series]:
-    tail = b""
-    while block := xml.read(2**22):
-        text = pl.Series([(tail + block).decode("latin-1")])
-        yield text.str.extract_all(r' r="[A-Z]{1,3}[0-9]+"[^>/]*>').explode().drop_nulls()
-        tail = block[-200:]
+    ms = pl.col("serial").dt.total_milliseconds()
+    size = ms.abs()
+    marked = pl.int_range(pl.len()).is_in(elapsed.to_list())
+    is_time = (ms.is_between(0, _DAY, closed="left") | (marked & ms.is_not_null())).fill_null(False)
+    is_date = ms.is_not_null() & ~is_time
+    clock = pl.concat_str(
+        pl.when(ms < 0).then(pl.lit("-")).otherwise(pl.lit("")),
+        (size // _HOUR).cast(pl.String).str.zfill(2),
+        (size % _HOUR * 1_000_000).cast(pl.Time).dt.to_string(":%M:%S%.f"),
+    )
+    spelt = pl.col("text")
+    no_times = (~is_date | spelt.str.ends_with(" 00:00:00")).all()
+    shown = pl.when(is_time).then(clock).when(is_date & no_times).then(spelt.str.head(10))
+    cells = pl.DataFrame({"text": text, "serial": serials})
+    return cells.select(shown.otherwise(spelt)).to_series()

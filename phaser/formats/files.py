@@ -39,8 +39,7 @@ def read_table(source: Source, request: Request) -> Loaded:
         format = format_named(options.source_format) if options.source_format else format_of(plain)
         loaded = restored(format.read(plain, request))
     encoding = {"encoding": options.encoding or "utf-8"} if format.is_text else {}
-    footer = {"footer_rows": options.skip_footer} if options.skip_footer else {}
-    loaded.notes = {"format": format.name, **encoding, **loaded.notes, **footer}
+    loaded.notes = {"format": format.name, **encoding, **loaded.notes}
     return loaded
 
 

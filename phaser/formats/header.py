@@ -1,29 +1,67 @@
-"""Finding the header below title, export and comment lines, in a CSV file or a sheet."""
+"""Finding the header below title, export and comment lines, in a CSV file or a sheet.
+
+Taking a header for a title would lose a row and misname every column. So a line is skipped only
+on evidence, and where the evidence points both ways the user is asked.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from phaser import limits
+from phaser.errors import TableError
 from phaser.table.names import header_key
 from phaser.table.text import WHITESPACE
 
 _DEEPEST = 60
+_ROWS_COMPARED, _COLUMNS_COMPARED = 20, 100
 _DATA = re.compile(r"[-+($€£ ]*[0-9][-+0-9.,:/T %)]*")
 _YEAR = re.compile(r"(?:19|20)[0-9]{2}")
+_DATE = re.compile(r"[0-9]+[-./][0-9]+[-./][0-9]")
+_MISSING = re.compile(r"#?n/?a|null|none|nan|[-?.]+|#[a-z/0]+[!?]", re.IGNORECASE)
 
 
-class Record(NamedTuple):
+@dataclass
+class Record:
     """A row near the top of a file that is not blank."""
 
     line: int
     last_line: int
     cells: Sequence[str]
+    # A space follows each separator, as it does in a sentence.
+    spaced: bool = False
+
+    @cached_property
+    def words(self) -> list[str]:
+        """The cells that are not empty."""
+        return [word for cell in self.cells if (word := cell.strip())]
+
+    @cached_property
+    def has_data(self) -> bool:
+        """Whether it has numbers or dates, other than years, which often name columns."""
+        return _is_data(self.cells[0]) or any(
+            _is_data(word) and not _YEAR.fullmatch(word) for word in self.words
+        )
 
     @property
-    def filled(self) -> int:
-        return sum(bool(cell.strip()) for cell in self.cells)
+    def is_comment(self) -> bool:
+        return self.cells[0].startswith("#")
+
+
+class Found(NamedTuple):
+    position: int
+    # The first record could be the header just as well.
+    doubtful: bool = False
+
+
+class _Title(IntEnum):
+    NO = 0
+    MAYBE = 1
+    YES = 2
 
 
 def declared_matches(record: Record, declared: Sequence[Collection[str]]) -> int:
@@ -31,75 +69,160 @@ def declared_matches(record: Record, declared: Sequence[Collection[str]]) -> int
     return sum(not keys.isdisjoint(column) for column in declared)
 
 
-def find_header(records: Sequence[Record], declared: Sequence[Collection[str]]) -> int:
-    """The index of the header among `records`."""
+def find_header(records: Sequence[Record], declared: Sequence[Collection[str]]) -> Found:
     if declared_matches(records[0], declared) == len(declared) > 1:
-        return 0
+        return Found(0)
     scores = [declared_matches(record, declared) for record in records[:_DEEPEST]]
     by_shape = _by_shape(records)
-    if not (best := max(scores)) or scores[by_shape] == best:
+    if not (best := max(scores)):
         return by_shape
-    index = max(
-        (i for i, score in enumerate(scores) if score == best), key=lambda i: records[i].filled
-    )
+    if scores[by_shape.position] == best:
+        return Found(0 if by_shape.doubtful and scores[0] == best else by_shape.position)
+    widths = [len(record.words) for record in records]
+    index = max((i for i, score in enumerate(scores) if score == best), key=widths.__getitem__)
     # One matching cell further down may be data under a header that lacks the column.
-    lone_word = (
-        best == 1 and index > by_shape and 1 < records[index].filled <= records[by_shape].filled
+    stray = best == 1 and index > by_shape.position and widths[index] <= widths[by_shape.position]
+    return by_shape if stray and max(widths) > 1 else Found(index)
+
+
+def two_headers(first: Record, second: Record) -> TableError:
+    return TableError(
+        f"The header could be on line {first.line}, or on line {second.line} below a title. "
+        f"Say which with header_row={first.line} or header_row={second.line}, "
+        "or declare the columns.",
+        code="ambiguous",
+        line=first.line,
     )
-    return by_shape if lone_word else index
 
 
-def _by_shape(records: Sequence[Record]) -> int:
-    """The last row that has only titles above it."""
-    header = 0
+def no_header(line: int) -> TableError:
+    return TableError(
+        f"header_row is {line}, but the file has nothing on that line. Lines count from 1.",
+        code="no_header",
+        line=line,
+    )
+
+
+def _by_shape(records: Sequence[Record]) -> Found:
+    """The first row with only titles above it that is not a title itself."""
+    found = Found(0)
     for index in range(1, min(len(records), _DEEPEST)):
-        row, below = records[index], records[index + 1 : index + 21]
-        if _is_comment(row) and _is_comment(records[0]) and not _heads(row, below):
+        candidate = _Candidate(records, index)
+        if candidate.row.is_comment and records[0].is_comment and not candidate.heads:
             continue
-        if all(_is_title(records[i], records[i + 1], row, below) for i in range(index)):
-            header = index
-    return header
+        verdict = candidate.verdict()
+        if verdict == _Title.YES or (verdict == _Title.MAYBE and not found.position):
+            found = Found(index, doubtful=verdict == _Title.MAYBE)
+        if _ends_the_search(records[index - 1], candidate.row):
+            break
+    return found
 
 
-def _is_title(line: Record, following: Record, header: Record, below: Sequence[Record]) -> bool:
-    lone = line.filled == 1 and bool(line.cells[0].strip())
-    if lone and header.filled > 1:
-        numbers = _data_cells(header)
-        return not numbers or (len(header.cells) > 2 and not _is_data(header.cells[0]))
-    if line.filled == header.filled == 1 or _is_comment(line):
-        commented = line.cells[0].startswith("# ") and not _is_comment(header)
-        if commented and (line.filled == 1 or len(line.cells) != len(header.cells)):
-            return not _data_cells(header)
-    set_apart = following.line > line.last_line + 1 and any(map(str.isdigit, "".join(line.cells)))
-    differs = line.filled < header.filled or len(line.cells) != len(header.cells)
-    return (differs or set_apart or _is_comment(line)) and _heads(header, below)
+def _ends_the_search(above: Record, row: Record) -> bool:
+    """Two full rows of one width, the second with data, are a table if they are wide enough."""
+    return 2 < len(row.words) <= len(above.words) and row.has_data and not above.is_comment
 
 
-def _is_comment(record: Record) -> bool:
-    return record.cells[0].startswith("#")
+class _Candidate:
+    """A row that is the header if every row above it is a title."""
+
+    def __init__(self, records: Sequence[Record], index: int) -> None:
+        self.row = records[index]
+        self._above = records[:index]
+        self._below = records[index + 1 : index + 1 + _ROWS_COMPARED]
+        # Not in a file that has a blank line after every row.
+        self._set_apart = self.row.line > self._above[-1].last_line + 1 and not (
+            self._below and self._below[0].line > self.row.last_line + 1
+        )
+
+    def verdict(self) -> _Title:
+        verdicts = []
+        for line in self._above:
+            verdicts.append(self._judge(line))
+            if verdicts[-1] == _Title.NO:
+                return _Title.NO
+        # Among sure titles, a doubtful line is one more, unless it is right above the table.
+        if _Title.YES in verdicts and (self.heads or verdicts[-1] == _Title.YES):
+            return _Title.YES
+        return min(verdicts)
+
+    @cached_property
+    def heads(self) -> bool:
+        """Whether it has words where the rows below have numbers or dates."""
+        row = self.row
+        rows = [other.cells for other in self._below if len(other.cells) >= len(row.words)]
+        if 2 * len(rows) <= len(self._below) or row.has_data:
+            return False
+        return any(
+            name.strip()
+            and not (_is_data(name) or _MISSING.fullmatch(name.strip()))
+            and 2 * sum(i < len(cells) and _is_data(cells[i]) for cells in rows) > len(rows)
+            for i, name in enumerate(row.cells[:_COLUMNS_COMPARED])
+        )
+
+    def _judge(self, line: Record) -> _Title:
+        row = self.row
+        if line.is_comment and not row.is_comment and not row.has_data:
+            remark = line.cells[0].startswith("# ") and len(line.cells) != len(row.cells)
+            if remark or (line.spaced and not row.spaced):
+                return _Title.YES
+        if len(line.words) > 1:
+            return self._judge_cells(line)
+        if len(row.words) > 1:
+            return self._judge_lone(line)
+        if line.cells[0].startswith("# ") and not (row.is_comment or row.has_data):
+            return _Title.YES if self.heads or len(self._above) > 1 else _Title.MAYBE
+        return _Title.MAYBE if self._set_apart and self.heads else _Title.NO
+
+    def _judge_lone(self, line: Record) -> _Title:
+        """A line of one cell: a title, a header with nameless columns, or one column's header."""
+        row, below = self.row, self._below
+        if _is_data(row.cells[0]):
+            return _Title.NO
+        if self._set_apart or line.is_comment:
+            return _Title.YES
+        phrase = len(line.words[0].split()) > 1
+        if row.has_data:
+            return _Title.MAYBE if phrase and len(row.cells) > 2 else _Title.NO
+        if len(line.cells) == len(row.cells) == 2 and not line.cells[0].strip():
+            return _Title.NO  # An index and one column, as pandas writes them.
+        if self.heads:
+            return _Title.YES
+        if 2 * sum(len(other.words) > 1 for other in below) <= len(below) and (
+            below or len(self._above) > 1
+        ):
+            return _Title.NO
+        if len(line.cells) == 1 and row.spaced:  # "Smith, John"
+            return _Title.MAYBE if phrase else _Title.NO
+        if len(line.cells) == 1 or phrase:
+            return _Title.YES
+        return _Title.MAYBE if len(row.cells) > 2 else _Title.NO
+
+    def _judge_cells(self, line: Record) -> _Title:
+        """A line of several cells: a label and its value, a sentence, or the header after all."""
+        row = self.row
+        narrower = len(line.words) < len(row.words)
+        labelled = line.words[0].endswith(":") or any(map(_DATE.match, line.words[1:2]))
+        if not self.heads:
+            plain_table = narrower and not row.has_data and self._below
+            return _Title.YES if plain_table and (labelled or self._set_apart) else _Title.NO
+        if self._set_apart or (narrower and (labelled or line.has_data)):
+            return _Title.YES
+        if narrower and line.cells[0].strip():
+            padded = len(line.cells) == len(row.cells)
+            return _Title.MAYBE if padded and 2 * len(line.words) > len(row.words) else _Title.YES
+        if narrower:
+            # With only its first name missing, it is an index and columns.
+            return _Title.NO if len(line.words) + 1 == len(row.cells) else _Title.MAYBE
+        sentence = line.spaced and not row.spaced
+        if sentence and len(line.cells) != len(row.cells):
+            return _Title.YES
+        odd = sentence or labelled or line.is_comment or len(line.cells) > len(row.cells)
+        return _Title.MAYBE if odd else _Title.NO
 
 
 def _is_data(cell: str) -> bool:
     return bool(_DATA.fullmatch(cell.strip()))
-
-
-def _data_cells(record: Record) -> int:
-    """Numbers and dates, other than years, which often name columns."""
-    first, *rest = record.cells
-    return _is_data(first) + sum(_is_data(c) and not _YEAR.fullmatch(c.strip()) for c in rest)
-
-
-def _heads(header: Record, below: Sequence[Record]) -> bool:
-    """Whether `header` has words where the rows below have numbers or dates."""
-    rows = [row.cells for row in below if len(row.cells) == len(header.cells)]
-    if 2 * len(rows) <= len(below) or _data_cells(header):
-        return False
-    return any(
-        name.strip()
-        and not _is_data(name)
-        and 2 * sum(_is_data(row[i]) for row in rows) > len(rows)
-        for i, name in enumerate(header.cells)
-    )
 
 
 class Names(NamedTuple):

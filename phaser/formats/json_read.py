@@ -1,7 +1,9 @@
 """Reading JSON records: a list of them, or one after another."""
 
 import json
+import math
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,7 +15,7 @@ import polars as pl
 from phaser import limits
 from phaser.errors import TableError, listing
 from phaser.formats.assemble import BAD_ROWS, assemble
-from phaser.formats.base import Loaded, Request
+from phaser.formats.base import RAW_TEXT, Loaded, Request
 from phaser.formats.source import Source
 from phaser.formats.text import decode, empty_file, open_utf8
 from phaser.table import Origin
@@ -22,8 +24,10 @@ from phaser.table.records import Record
 
 _SPACE = re.compile(r"[ \t\r\n]*")
 _SEPARATOR = re.compile(r"[ \t\r\n]*([,\]]?)[ \t\r\n]*")
-_NOT_NESTING = re.compile(r'"(?:[^"\\]|\\.)*+"|[^\[\]{}"]++')
+_NOT_NESTING = re.compile(r'"(?:[^"\\]++|\\.)*+"|[^\[\]{}"]++')
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _FLOAT_DIGITS = 17
+_SMALLEST = sys.float_info.min
 
 
 class _Reader:
@@ -31,9 +35,9 @@ class _Reader:
         self.text = text
         self.records: list[Record] = []
         self.lines: list[int] = []
-        self.bad: list[tuple[int, str, str]] = []
+        self.bad: list[tuple[int, str, str, int]] = []
         self._repeated: list[str] = []
-        self._line, self._counted = 1, 0
+        self.line, self._counted = 1, 0
         self._decode = json.JSONDecoder(
             object_pairs_hook=self._object, parse_float=_number
         ).raw_decode
@@ -45,9 +49,9 @@ class _Reader:
         return record
 
     def line_at(self, position: int) -> int:
-        self._line += self.text.count("\n", self._counted, position)
+        self.line += self.text.count("\n", self._counted, position)
         self._counted = position
-        return self._line
+        return self.line
 
     def skip_space(self, position: int) -> int:
         return _SPACE.match(self.text, position).end()  # type: ignore[union-attr]
@@ -62,14 +66,20 @@ class _Reader:
         if end - start > 2 * limits.JSON_DEPTH:
             _check_size(text[start:end], record, line)
         if not isinstance(record, dict):
-            self.bad.append((line, text[start:end], "Expected a record, in braces."))
+            self._refuse(line, text[start:end], "Expected a record, in braces.")
         elif self._repeated:
             problem = f"The record has {listing(self._repeated)} more than once. Keep one."
-            self.bad.append((line, text[start:end], problem))
+            self._refuse(line, text[start:end], problem)
+        elif _SURROGATE.search(text, start, end) and not _is_text(record):
+            problem = "The record has half of a character (a lone \\ud800 to \\udfff). Remove it."
+            self._refuse(line, text[start:end], problem)
         else:
             self.records.append(record)
             self.lines.append(line)
         return end
+
+    def _refuse(self, line: int, text: str, problem: str) -> None:
+        self.bad.append((line, text, problem, len(self.records)))
 
     def read_list(self, start: int) -> None:
         text = self.text
@@ -80,6 +90,8 @@ class _Reader:
             after = _SEPARATOR.match(text, self.take(text, position, self.line_at(position)))
             assert after
             position, closed = after.end(), after[1] == "]"
+            if after[1] == "," and text.startswith("]", position):
+                raise json.JSONDecodeError("A comma follows the last record", text, after.start(1))
             if not after[1]:
                 raise json.JSONDecodeError("Expecting ',' or ']'", text, position)
         if position < len(text):
@@ -99,7 +111,7 @@ class _Reader:
                         raise json.JSONDecodeError("Text follows the record", text, end)
                 except ValueError as error:
                     del self.records[kept[0] :], self.lines[kept[0] :], self.bad[kept[1] :]
-                    self.bad.append((line, text, f"This is not JSON: {_reason(error)}."))
+                    self._refuse(line, text, f"This is not JSON: {_reason(error)}.")
 
 
 def read_json(source: Source, request: Request, by_line: bool = False) -> Loaded:
@@ -118,47 +130,85 @@ def read_json(source: Source, request: Request, by_line: bool = False) -> Loaded
             reader.read_sequence(start)
             _refuse_wrapper(reader)
     except ValueError as error:
-        line = getattr(error, "lineno", reader.line_at(len(text)))
-        message = f"The file is not valid JSON on line {line}: {_reason(error)}."
+        line = getattr(error, "lineno", reader.line)
+        message = (
+            f"The file is not valid JSON on line {line}: {_reason(error)}. "
+            "Correct it there; JSON allows no comments, single quotes or trailing commas."
+        )
         raise TableError(message, code="invalid_json", line=line) from None
     return _loaded(reader, request)
 
 
+def record_in(text: str) -> Record | None:
+    """The record that `text` holds, if it holds just that."""
+    reader = _Reader(text)
+    try:
+        reader.read_sequence(reader.skip_space(0))
+    except ValueError:
+        return None
+    return reader.records[0] if len(reader.records) == 1 and not reader.bad else None
+
+
 def _loaded(reader: _Reader, request: Request) -> Loaded:
-    limits.check_column_count(len(set().union(*reader.records)))
-    bad = pl.DataFrame(reader.bad, schema=BAD_ROWS, orient="row")
+    records = reader.records
+    keys = len(set().union(*records))
+    limits.check_column_count(keys)
+    limits.check_density(
+        len(records), keys, sum(map(len, records)), "Use the same keys in every record."
+    )
+    bad = pl.DataFrame(reader.bad, schema={**BAD_ROWS, "before": pl.UInt32}, orient="row")
     lines = pl.Series(reader.lines, dtype=pl.UInt32)
-    loaded = assemble([frame_of(reader.records)], lines, bad, Origin(chunk_rows=request.chunk_rows))
-    loaded.table = replace(loaded.table, open_headers=not reader.records)
+    conventions = {RAW_TEXT: {"format": "json"}} if reader.bad else {}
+    origin = Origin(conventions=conventions, chunk_rows=request.chunk_rows)
+    loaded = assemble([frame_of(records)], lines, bad, origin)
+    loaded.table = replace(loaded.table, open_headers=not records)
     return loaded
 
 
 def _refuse_wrapper(reader: _Reader) -> None:
+    """A lone object may be one record, but not if it holds the records, or whole columns."""
     if len(reader.records) != 1 or reader.bad:
         return
-    lists = [
-        key
-        for key, value in reader.records[0].items()
-        if isinstance(value, list) and all(isinstance(item, dict) for item in value)
-    ]
-    if lists:
+    [record] = reader.records
+    nested = [key for key, value in record.items() if isinstance(value, list | dict)]
+    holders = nested if len(nested) == len(record) else [k for k in nested if _has_rows(record[k])]
+    if holders:
         raise TableError(
-            f"Expected a list of records, but line {reader.lines[0]} starts an object that has a "
-            f"list under {listing(lists)}. Save that list alone, or override Pipeline.load to "
-            "return it. If the object is itself the one record, put it in square brackets.",
+            f"Expected a list of records, but line {reader.lines[0]} starts an object that has its "
+            f"data under {listing(holders)}. Save a list of records, or override Pipeline.load to "
+            "return one. If the object is itself the one record, put it in square brackets.",
             code="not_records",
             line=reader.lines[0],
         )
 
 
+def _has_rows(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(map(_has_rows, value.values()))
+    return isinstance(value, list) and all(isinstance(item, dict | list) for item in value)
+
+
+def _is_text(record: Record) -> bool:
+    try:
+        json.dumps(record, ensure_ascii=False, default=str).encode()
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
 def _number(text: str) -> float | Decimal:
-    """A float, unless that would lose digits or overflow."""
+    """A float, unless that would lose digits, overflow or become zero."""
     number = float(text)
-    if len(text) <= _FLOAT_DIGITS and number - number == 0:
+    in_range = _SMALLEST <= abs(number) < math.inf
+    if len(text) <= _FLOAT_DIGITS and in_range:
         return number
-    exact = Decimal(text)
+    try:
+        exact = Decimal(text)
+    except ArithmeticError:
+        raise ValueError(text) from None
     digits = "".join(map(str, exact.as_tuple().digits)).rstrip("0")
-    return number if len(digits) <= _FLOAT_DIGITS and number - number == 0 else exact
+    fits = in_range or not exact or repr(number) == text
+    return number if len(digits) <= _FLOAT_DIGITS and fits else exact
 
 
 def _check_size(raw: str, record: Any, line: int) -> None:

@@ -64,7 +64,7 @@ class ReadOptions:
 
 
 def _at_least(value: object, least: int) -> bool:
-    return isinstance(value, int) and value >= least
+    return type(value) is int and value >= least
 
 
 def _is_encoding(name: str | None) -> bool:

@@ -1,5 +1,6 @@
 """Parquet."""
 
+from collections.abc import Iterator
 from typing import BinaryIO
 
 import polars as pl
@@ -43,7 +44,26 @@ def read_parquet(source: Source, request: Request) -> Loaded:
             f"This is not a whole Parquet file: {error}. Check that it was copied in full.",
             code="unreadable",
         ) from None
+    # The file may hold one long text and use it a million times.
+    lengths = [lengths for column in frame for lengths in _lengths(column)]
+    size = sum(int(column.cast(pl.Int64).sum()) for column in lengths)
+    limits.check_unpacked(size, source.size, request.options.max_unpacked_mb)
+    if any((column > limits.CELL_BYTES).any() for column in lengths):
+        raise limits.cell_too_large(None)
     return Loaded(Table.of(frame, Origin(chunk_rows=request.chunk_rows)))
+
+
+def _lengths(values: pl.Series) -> Iterator[pl.Series]:
+    """The sizes in bytes of the texts in a column, however deep they lie."""
+    if values.dtype in (pl.String, pl.Categorical, pl.Enum):
+        yield values.alias("").cast(pl.String).str.len_bytes()
+    elif values.dtype == pl.Binary:
+        yield values.alias("").bin.size()
+    elif values.dtype == pl.Struct:
+        for field in values.alias("").struct.unnest():
+            yield from _lengths(field)
+    elif values.dtype.is_nested():
+        yield from _lengths(values.alias("").explode())
 
 
 def write_parquet(table: Table, stream: BinaryIO) -> None:

@@ -1,6 +1,5 @@
 """The rejects file: safe to open in a spreadsheet, and a valid source once it is corrected."""
 
-import csv
 import json
 from collections.abc import Mapping
 from contextlib import suppress
@@ -9,15 +8,14 @@ from typing import Any, Final
 
 import polars as pl
 
-from phaser.formats.base import MALFORMED, Loaded
-from phaser.formats.csv.layout import DELIMITERS
+from phaser.formats.base import MALFORMED, RAW_TEXT, Loaded
+from phaser.formats.csv.raw import split_row
+from phaser.formats.json_read import record_in
 from phaser.table import PHASER_ROW_NUM, Table
-from phaser.table.text import as_text
+from phaser.table.text import as_text, text_of
 from phaser.table.values import filled_with, split_like
 
 REASONS: Final = "__phaser_reasons__"
-# The text of a row that could not be split into cells.
-RAW_TEXT: Final = "__phaser_raw_text__"
 # Conventions that the whole source proved and its rejected rows might not.
 READ_AS: Final = "__phaser_read_as__"
 _OURS = (REASONS, RAW_TEXT, READ_AS)
@@ -62,6 +60,8 @@ def rejects_table(rows: Table, problems: pl.DataFrame, conventions: Mapping[str,
     columns |= {PHASER_ROW_NUM: numbers, REASONS: about[REASONS]}
     if about[RAW_TEXT].is_not_null().any():
         columns[RAW_TEXT] = about[RAW_TEXT]
+    elif not rows.origin.semicolons:
+        conventions = {name: note for name, note in conventions.items() if name != RAW_TEXT}
     if conventions:
         columns[READ_AS] = filled_with(json.dumps(conventions), len(numbers))
     names = _escaped(pl.Series(list(columns), dtype=pl.String))
@@ -83,8 +83,13 @@ def restored(loaded: Loaded) -> Loaded:
         for name, old in zip(names, table.headers, strict=True)
     }
     ours = {name: cells.pop(name) for name in _OURS if name in cells}
-    still_bad = _split_again(ours[RAW_TEXT], cells) if RAW_TEXT in ours else []
-    origin = replace(table.origin, conventions=_conventions(ours.get(READ_AS)))
+    conventions = _conventions(ours.get(READ_AS))
+    spelling = conventions.get(RAW_TEXT, {})
+    still_bad = _split_again(ours[RAW_TEXT], cells, spelling) if RAW_TEXT in ours else []
+    # Whichever way this file was saved, its cells are spelt as those of the first source.
+    origin = replace(
+        table.origin, conventions=conventions, semicolons=spelling.get("delimiter") == ";"
+    )
     table = replace(table.select([]), origin=origin)
     table = table.with_columns(
         {name: split_like(column, table.chunks) for name, column in cells.items()}
@@ -103,35 +108,32 @@ def restored(loaded: Loaded) -> Loaded:
     return loaded
 
 
-def _split_again(raw: pl.Series, cells: dict[str, pl.Series]) -> list[int]:
+def _split_again(
+    raw: pl.Series, cells: dict[str, pl.Series], spelling: Mapping[str, Any]
+) -> list[int]:
     """Fill empty rows from their corrected text. Returns the rows where that fails."""
-    columns = [column.to_list() for column in cells.values()]
+    columns = {name: column.to_list() for name, column in cells.items()}
     failed = []
     for at, text in enumerate(raw):
-        if text and not any(column[at] for column in columns):
-            row = _cells_of(text, list(cells))
-            for column, cell in zip(columns, row or (), strict=False):
-                column[at] = cell
-            failed += [] if row else [at]
-    cells.update(
-        {
-            name: pl.Series(column, dtype=pl.String)
-            for name, column in zip(cells, columns, strict=True)
-        }
-    )
+        if not text or any(column[at] for column in columns.values()):
+            continue
+        row = _cells_of(text, list(cells), spelling)
+        if row is None:
+            failed.append(at)
+        for name, cell in (row or {}).items():
+            if name not in columns:
+                columns[name] = [""] * len(raw)
+            columns[name][at] = cell
+    cells.update({name: pl.Series(column, dtype=pl.String) for name, column in columns.items()})
     return failed
 
 
-def _cells_of(text: str, names: list[str]) -> list[str] | None:
-    # The separator that the row uses most is its file's; another might fit by chance.
-    delimiter = max(
-        reversed(DELIMITERS), key=lambda d: (text.count(d) > 0 and d != ",", text.count(d))
-    )
-    with suppress(csv.Error):
-        row = next(csv.reader([text], delimiter=delimiter, strict=True))
-        if len(row) == len(names) and not text.startswith(("{", "[")):
-            return row
-    return None
+def _cells_of(text: str, names: list[str], spelling: Mapping[str, Any]) -> dict[str, str] | None:
+    if spelling.get("format") == "json":
+        record = record_in(text)
+        return {key: text_of(value) or "" for key, value in record.items()} if record else None
+    row = split_row(text, spelling, len(names))
+    return dict(zip(names, row, strict=True)) if row else None
 
 
 def _conventions(cells: pl.Series | None) -> dict[str, dict[str, Any]]:

@@ -21,8 +21,16 @@ _SIGNATURES = {
 def open_utf8(source: Source, encoding: str | None) -> BinaryIO:
     """The source as UTF-8 bytes, past any byte order mark. Readers decode what they read."""
     if encoding and not source.decoded and not codecs.lookup(encoding).name.startswith("utf-8"):
+        if source.start(3) == codecs.BOM_UTF8:
+            raise TableError(
+                f"The encoding given is {encoding}, but line 1 starts with the mark of utf-8 text. "
+                "Leave out encoding=.",
+                code="encoding",
+                line=1,
+            )
         with source.open() as stream:
-            source = Source(source.name, data=decode(stream.read(), encoding).encode())
+            text = decode(stream.read(), encoding)
+        source = Source(source.name, data=text.encode(errors="surrogatepass"))
     start = source.start(1024)
     _refuse_binary(start)
     stream = source.open()
@@ -57,13 +65,17 @@ def _refuse_binary(start: bytes) -> None:
                 code="binary_file",
                 line=1,
             )
-    if b"\0" in start.lstrip(b"\r\n").split(b"\n")[0] or start.count(b"\0") > max(
-        len(start) // 4, 8
-    ):
+    if (nul := start.find(b"\0")) < 0:
+        return
+    # Fixed-width exports pad cells with NUL, but not their header.
+    before = start[:nul].decode("latin-1")
+    if not line_breaks(before.lstrip("\r\n")) or start.count(b"\0") > max(len(start) // 4, 8):
+        line = 1 + line_breaks(before)
         raise TableError(
-            f"This is a binary file, or text that is not utf-8: line 1 has zero bytes. {_ADVICE}",
+            f"This is a binary file, or text that is not utf-8: line {line} has NUL bytes. "
+            + _ADVICE,
             code="binary_file",
-            line=1,
+            line=line,
         )
 
 

@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from phaser.formats.csv.layout import Layout, is_blank
+from phaser import limits
+from phaser.formats.csv.dialect import is_blank
+from phaser.formats.csv.layout import Layout
 from phaser.formats.csv.records import Lines, RecordReader, Unclosed, Unfinished
 from phaser.formats.csv.shapes import likely_sound_until, split_if_sound
 from phaser.table.values import filled_with
@@ -31,10 +33,16 @@ class Block:
     undecodable: bool = False
     # The row after those read has a quote that never closes.
     unclosed: bool = False
+    # A line that is too long to be split.
+    too_long: int | None = None
 
 
 def parse_block(data: bytes, layout: Layout) -> Block:
     """Read `data` as if it starts a row. Problems are reported, since it might not."""
+    if len(data) > limits.ROW_BYTES:
+        for line, text in enumerate(data.splitlines()):
+            if len(text) > limits.ROW_BYTES:
+                return Block(data, too_long=line)
     if sound := _read_sound(data, layout):
         return Block(data, sound[0], line_count=sound[1])
     try:

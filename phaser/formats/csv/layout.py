@@ -12,26 +12,65 @@ from typing import BinaryIO, NamedTuple
 from phaser import limits
 from phaser.errors import TableError, listing
 from phaser.formats.base import Request
-from phaser.formats.header import Names, Record, declared_matches, distinct_names, find_header
+from phaser.formats.csv.dialect import (
+    DELIMITERS,
+    NO_DELIMITER,
+    csv_reader,
+    is_blank,
+    is_spaced,
+    most_cells,
+    needs_backslashes,
+    unclosed_quote,
+)
+from phaser.formats.header import (
+    Found,
+    Names,
+    Record,
+    declared_matches,
+    distinct_names,
+    find_header,
+    no_header,
+    two_headers,
+)
 from phaser.formats.text import decode, empty_file
-from phaser.table.text import WHITESPACE
-
-DELIMITERS = ",;\t|"
-# A file of one column has no separator. This one, which text does not hold, stands in.
-NO_DELIMITER = "\x1f"
 
 _SAMPLE_RECORDS = 100
 _SAMPLE_BYTES = 2**14
 _ENOUGH_BYTES = 2**20
-_SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(?:\r\n|\n|\r)', re.IGNORECASE)
+_SEP_LINE = re.compile(r'"?sep=([\t -!#-~])"?[,;\t]*(?:\r\n|\n|\r)', re.IGNORECASE)
+
+
+class RowShape(NamedTuple):
+    """How many cells a row may have."""
+
+    columns: int
+    # Cells in a usual row: fewer than the columns if rows leave some off, more if they have spares.
+    width: int
+    # Columns up to the last that has a name or values.
+    used: int
+    pad: bool = False
+
+    def fitted(self, cells: list[str]) -> list[str] | None:
+        """A row's cells, one for each column, or None if they might be shifted."""
+        count, columns = len(cells), self.columns
+        if count == self.width or (self.pad and count <= columns):
+            fits = count <= columns or not "".join(cells[columns:]).strip()
+        elif self.used <= count < self.width:
+            # Where rows end in spare separators, one that lacks them must end in a value.
+            fits = bool(cells[-1]) and not "".join(cells[columns:]).strip()
+        else:
+            fits = self.used <= self.width < count <= columns
+            fits = fits and not "".join(cells[self.width :]).strip()
+        if not fits:
+            return None
+        return cells if count == columns else cells[:columns] + [""] * (columns - count)
 
 
 @dataclass(frozen=True)
 class Layout:
     delimiter: str
     header: Names
-    # Cells in a usual row: fewer than the names if rows leave some off, more if they have spares.
-    width: int
+    shape: RowShape
     # Where the data starts, in bytes from the start of the text and as a line number.
     offset: int
     first_line: int
@@ -40,20 +79,6 @@ class Layout:
     spaced: bool  # A space follows each separator.
     backslashes: bool  # Quotes are escaped as \" instead of "".
     multiline: bool  # Some cell near the top holds a line break.
-    pad: bool
-
-    def fitted(self, cells: list[str]) -> list[str] | None:
-        """A row's cells, one for each name, or None if they might be shifted."""
-        count, wanted = len(cells), len(self.header.names)
-        if count == self.width or (self.pad and count < wanted):
-            if count > wanted and any(cell.strip() for cell in cells[wanted:]):
-                return None
-        # Where rows end in spare separators, one that lacks them must end in a value.
-        elif not self.header.named <= count <= wanted or not (
-            cells[-1] or count == wanted > self.width
-        ):
-            return None
-        return cells if count == wanted else cells[:wanted] + [""] * (wanted - count)
 
 
 class _Reading(NamedTuple):
@@ -64,6 +89,7 @@ class _Reading(NamedTuple):
     above: Sequence[Record]
     body: Sequence[Record]
     matches: int
+    doubtful: bool = False
 
     @property
     def width(self) -> int:
@@ -71,34 +97,32 @@ class _Reading(NamedTuple):
 
     @property
     def agreement(self) -> float:
-        return sum(len(row.cells) == self.width for row in self.body) / max(len(self.body), 1)
-
-
-def is_blank(raw: str, delimiter: str) -> bool:
-    """A blank line, or one of bare separators. A quoted empty cell makes it a row."""
-    return not raw.strip(WHITESPACE + delimiter + "\x1a")
+        """The share of rows that are as wide as the header, or as wide but for a spare."""
+        widths = [len(row.cells) - self.width for row in self.body]
+        spares = [
+            extra == 1 and not row.cells[-1] for extra, row in zip(widths, self.body, strict=True)
+        ]
+        return (widths.count(0) + sum(spares)) / max(len(widths), 1)
 
 
 def find_layout(stream: BinaryIO, request: Request, preferred: str | None) -> Layout:
     options = request.options
-    csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_BYTES))
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.ROW_BYTES))
     lines = _sample(stream, (options.header_row or 0) + _SAMPLE_RECORDS)
     named = _SEP_LINE.fullmatch(lines[0]) if lines and options.header_row != 1 else None
     start = 1 if named else 0
-    backslashes = any('\\"' in line for line in lines) and _needs_backslashes(lines[start:])
+    text = "".join(lines[start:])
+    backslashes = needs_backslashes(text)
     read = partial(_reading, lines, start, backslashes, request)
     if given := options.delimiter or (named and named[1]):
         reading = read(given)
     else:
-        reading = _choose(
-            [read(d) for d in DELIMITERS if any(d in line for line in lines)],
-            lines,
-            preferred,
-            request,
-        )
-        reading = reading or read(NO_DELIMITER)
+        readings = [reading for d in DELIMITERS if d in text and (reading := read(d))]
+        reading = _choose(readings, lines, preferred) or read(NO_DELIMITER)
     if not reading:
-        raise empty_file()
+        raise no_header(options.header_row) if options.header_row else empty_file()
+    if reading.doubtful and reading.header:
+        raise two_headers(reading.above[0], reading.header)
     return _layout(reading, lines, start, backslashes, request)
 
 
@@ -108,22 +132,27 @@ def _sample(stream: BinaryIO, wanted: int) -> list[str]:
     while True:
         stream.seek(start)
         data = stream.read(size)
+        blank = len(data) - len(data.lstrip())
         lines = data.splitlines(keepends=True)
-        if len(data) == size:
-            lines.pop()
-        enough = len(lines) >= wanted or (
-            size >= _ENOUGH_BYTES and len(lines) > max(wanted - _SAMPLE_RECORDS, 2)
-        )
-        if len(data) < size or enough or (lines and size >= limits.ROW_BYTES):
+        if len(data) < size:
             break
-        if size >= limits.ROW_BYTES:
-            raise limits.cell_too_large(1)
-        size *= 4
+        if len(lines.pop()) > limits.ROW_BYTES:
+            raise limits.cell_too_large(len(lines) + 1)
+        count = len(lines) - len(data[:blank].splitlines())
+        if count >= wanted or (size >= _ENOUGH_BYTES and count > max(wanted - _SAMPLE_RECORDS, 2)):
+            break
+        if size > limits.ROW_BYTES:
+            break
+        size = min(size * 4, limits.ROW_BYTES + _SAMPLE_BYTES)
     stream.seek(start)
-    if lines:  # Splitting a line of millions of cells takes long.
-        unquoted = re.sub(rb'"[^"]*"', b"", lines[0])
-        limits.check_column_count(1 + max(unquoted.count(d.encode()) for d in DELIMITERS))
-    return list(io.StringIO(decode(b"".join(lines[: wanted * 20])), newline=""))
+    text = list(io.StringIO(decode(b"".join(lines[: blank + wanted * 20])), newline=""))
+    # Splitting a line of millions of cells takes long. Below a quote, a line may be a cell's text.
+    for line in text if len(data) > limits.COLUMNS else ():
+        if len(line) > limits.COLUMNS:
+            limits.check_column_count(most_cells(line))
+        if line.count('"') % 2:
+            break
+    return text
 
 
 def _reading(
@@ -132,69 +161,47 @@ def _reading(
     options = request.options
     start = options.header_row - 1 if options.header_row else start
     records = _records(lines, start, delimiter, backslashes)
-    if options.header_row and not (records and records[0].line == options.header_row):
-        raise TableError(
-            f"header_row is {options.header_row}, but the file has nothing on that line.",
-            code="no_header",
-            line=options.header_row,
-        )
-    if not records:
+    if not records or options.header_row not in (None, records[0].line):
         return None
     if options.names and not options.header_row:
         return _Reading(delimiter, None, [], records, len(records[0].cells) == len(options.names))
-    index = 0 if options.header_row else find_header(records, request.declared)
+    index, doubtful = Found(0) if options.header_row else find_header(records, request.declared)
     header = records[index]
     matches = declared_matches(header, request.declared)
-    return _Reading(delimiter, header, records[:index], records[index + 1 :], matches)
+    return _Reading(delimiter, header, records[:index], records[index + 1 :], matches, doubtful)
 
 
 def _records(lines: list[str], start: int, delimiter: str, backslashes: bool) -> list[Record]:
-    escape = "\\" if backslashes else None
-    reader = csv.reader(
-        lines[start:], delimiter=delimiter, escapechar=escape, skipinitialspace=delimiter != " "
+    reader = csv_reader(
+        lines[start:], delimiter, backslashes=backslashes, spaced=True, strict=False
     )
     records: list[Record] = []
     first = start + 1
     for cells in reader:
-        last = start + reader.line_num
-        if cells and not is_blank(lines[first - 1], delimiter):
-            records.append(Record(first, last, cells))
+        last, line = start + reader.line_num, lines[first - 1]
+        if cells and not is_blank(line, delimiter):
+            records.append(Record(first, last, cells, is_spaced(line, delimiter)))
         first = last + 1
         if len(records) == _SAMPLE_RECORDS:
             break
     return records
 
 
-def _choose(
-    found: Sequence[_Reading | None], lines: list[str], preferred: str | None, request: Request
-) -> _Reading | None:
+def _choose(readings: list[_Reading], lines: list[str], preferred: str | None) -> _Reading | None:
     """The reading with the right separator, or None for a file of one column."""
-    readings = [reading for reading in found if reading]
     most = max((reading.matches for reading in readings), default=0)
     # A separator that is not in the header is not one: `1,5` stays whole.
-    readings = [
-        r for r in readings if r.matches == most and r.width > 1 and not _is_prose(r, lines)
-    ]
+    readings = [r for r in readings if r.matches == most and r.width > 1]
     if len(readings) > 1:
+        # A separator that is only in some column's values makes the true header look like a title.
+        plain = [r for r in readings if not r.above and r.agreement > 0.5]
+        readings = plain or readings
         best = max(reading.agreement for reading in readings)
         readings = [reading for reading in readings if reading.agreement == best]
         readings = [reading for reading in readings if reading.delimiter == preferred] or readings
     if len(readings) <= 1:
         return next(iter(readings), None)
     return _ask_clevercsv(readings, lines)
-
-
-def _is_prose(reading: _Reading, lines: list[str]) -> bool:
-    """Whether a supposed title and header are one column's header and first value."""
-    header = reading.header
-    if reading.matches or not header or len(reading.above) != 1 or len(reading.above[0].cells) > 1:
-        return False
-    if header.line > reading.above[0].last_line + 1:
-        return False
-    one_word = len(reading.above[0].cells[0].split()) == 1
-    return one_word and (
-        reading.agreement < 0.9 or _is_spaced(lines[header.line - 1], reading.delimiter)
-    )
 
 
 def _ask_clevercsv(readings: Sequence[_Reading], lines: list[str]) -> _Reading:
@@ -214,83 +221,55 @@ def _ask_clevercsv(readings: Sequence[_Reading], lines: list[str]) -> _Reading:
     return by_delimiter[dialect.delimiter]
 
 
-def _needs_backslashes(lines: list[str]) -> bool:
-    """Whether the quoting is sound only if a backslash escapes a quote."""
-    gaps = DELIMITERS + r"\r\n"
-
-    def sound(quoted: str) -> bool:
-        cell = f'(?:"{quoted}"|[^"{gaps}][^{gaps}]*+|)'
-        return bool(re.fullmatch(rf'(?:{cell}[{gaps}])*+(?:{cell}|"{quoted})', "".join(lines)))
-
-    return sound(r'(?:[^"\\]|\\[\s\S])*+') and not sound('(?:[^"]|"")*+')
-
-
-def _is_spaced(line: str, delimiter: str) -> bool:
-    unquoted = re.sub(r'"[^"]*"', '""', line).rstrip("\r\n" + delimiter)
-    return delimiter != " " and 0 < unquoted.count(delimiter) == unquoted.count(delimiter + " ")
-
-
 def _layout(
     reading: _Reading, lines: list[str], start: int, backslashes: bool, request: Request
 ) -> Layout:
     options, header, body = request.options, reading.header, reading.body
     if header:
-        _check_quotes(header, lines, reading.delimiter, backslashes)
+        for record in (*reading.above, header):
+            _check_quotes(record, lines, reading.delimiter, backslashes)
         start = header.last_line
     names = distinct_names(options.names or (header.cells if header else []))
     top = header or body[0]
-    spaced = [_is_spaced(lines[row.line - 1], reading.delimiter) for row in body[:20]]
+    spaced = [row.spaced for row in body[:20]]
+    rows = body[: -options.skip_footer or None] or body[:1]
     return Layout(
         delimiter=reading.delimiter,
         header=names,
-        width=_usual_width(body[: -options.skip_footer or None], len(names.names)),
+        shape=_shape(rows, names)._replace(pad=options.short_rows == "pad"),
         offset=len("".join(lines[:start]).encode()),
         first_line=start + 1,
         header_line=header.line if header else None,
         skipped_lines=[
             n for n in range(1, top.line) if not is_blank(lines[n - 1], reading.delimiter)
         ],
-        spaced=2 * sum(spaced) > len(spaced)
-        and (
-            _is_spaced(lines[top.line - 1], reading.delimiter)
-            or (all(spaced) and len(names.names) > 2)
-        ),
+        spaced=top.spaced and 2 * sum(spaced) >= len(spaced),
         backslashes=backslashes,
         multiline=any(row.last_line > row.line for row in body),
-        pad=options.short_rows == "pad",
     )
 
 
-def _check_quotes(header: Record, lines: list[str], delimiter: str, backslashes: bool) -> None:
-    text = lines[header.line - 1 : header.last_line]
-    if len(text) == 1 and not header.cells[-1].endswith(("\n", "\r")):
+def _check_quotes(record: Record, lines: list[str], delimiter: str, backslashes: bool) -> None:
+    """The sample is read leniently, so a quote left open has swallowed the lines below it."""
+    text = lines[record.line - 1 : record.last_line]
+    if len(text) == 1 and not record.cells[-1].endswith(("\n", "\r")):
         return
     try:
-        escape = "\\" if backslashes else None
-        next(
-            csv.reader(
-                text, delimiter=delimiter, escapechar=escape, strict=True, skipinitialspace=True
-            )
-        )
+        next(csv_reader(text, delimiter, backslashes=backslashes, spaced=True))
     except csv.Error:
-        raise unclosed_quote(header.line) from None
+        raise unclosed_quote(record.line) from None
 
 
-def unclosed_quote(line: int) -> TableError:
-    return TableError(
-        f"A quote opens in the row on line {line} and never closes, so the rows after it cannot "
-        'be told apart. Close it, or double it ("") if it is part of the text.',
-        code="unclosed_quote",
-        line=line,
-    )
-
-
-def _usual_width(body: Sequence[Record], names: int) -> int:
+def _shape(body: Sequence[Record], names: Names) -> RowShape:
+    columns = len(names.names)
     counts = Counter(len(row.cells) for row in body)
-    if not counts:
-        return names
-    [(usual, _)] = counts.most_common(1)
-    if usual < names:
-        return usual if max(counts) == usual or 2 * counts[usual] > len(body) else names
-    spare = not any("".join(row.cells[names:]).strip() for row in body if len(row.cells) == usual)
-    return usual if spare and 2 * counts[usual] > len(body) else names
+    width, rows = max(counts.items(), key=lambda item: item[1], default=(columns, 0))
+    usual = [row.cells for row in body if len(row.cells) == width]
+    if (
+        2 * rows <= len(body)
+        or (width < columns and any("".join(row.cells[width:]).strip() for row in body))
+        or (width > columns and any("".join(cells[columns:]).strip() for cells in usual))
+    ):
+        width = columns
+    nameless = any("".join(cells[names.named : columns]).strip() for cells in usual)
+    return RowShape(columns, width, columns if nameless else names.named)

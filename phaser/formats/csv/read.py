@@ -3,15 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import BinaryIO, NamedTuple
 
 import polars as pl
 
 from phaser import limits
 from phaser.formats.assemble import BAD_ROWS, assemble, without_spare_columns
-from phaser.formats.base import Loaded, Request
+from phaser.formats.base import RAW_TEXT, Loaded, Request
 from phaser.formats.csv.block import Block, parse_block
-from phaser.formats.csv.layout import NO_DELIMITER, Layout, find_layout, unclosed_quote
+from phaser.formats.csv.dialect import NO_DELIMITER, unclosed_quote
+from phaser.formats.csv.layout import Layout, find_layout
+from phaser.formats.csv.raw import spelling_of
 from phaser.formats.source import Source
 from phaser.formats.text import decode, open_utf8
 from phaser.parallel import in_parallel
@@ -25,6 +28,7 @@ class _Body(NamedTuple):
     frames: list[pl.DataFrame]
     lines: pl.Series
     bad: pl.DataFrame
+    footer_rows: int = 0
 
 
 def read_delimited(source: Source, request: Request, preferred: str | None = None) -> Loaded:
@@ -32,26 +36,31 @@ def read_delimited(source: Source, request: Request, preferred: str | None = Non
         top = stream.tell()
         layout = find_layout(stream, request, preferred)
         body = _read_body(stream, top, layout, request)
-        if layout.width < layout.header.named and _some_rows_differ(body, layout):
-            layout = replace(layout, width=len(layout.header.names))
+        shape = layout.shape
+        # Only when every row leaves off the same columns are those columns empty.
+        if shape.width < shape.used and not shape.pad and body.bad.height:
+            layout = replace(layout, shape=shape._replace(width=shape.columns))
             body = _read_body(stream, top, layout, request)
-    header = layout.header
+    header, semicolons = layout.header, layout.delimiter == ";"
     origin = Origin(
-        semicolons=layout.delimiter == ";", repeated=header.repeated, chunk_rows=request.chunk_rows
+        semicolons=semicolons,
+        # The rejects file keeps this, so that its rows can be read as they would have been here.
+        conventions={RAW_TEXT: spelling_of(layout)} if semicolons or body.bad.height else {},
+        repeated=header.repeated,
+        chunk_rows=request.chunk_rows,
     )
-    loaded = assemble(body.frames, body.lines, _with_footer_advice(body), origin)
+    loaded = assemble(body.frames, body.lines, _with_advice(body, layout), origin)
     loaded.table = without_spare_columns(loaded.table, header.names[header.named :])
     loaded.notes = {
         "delimiter": None if layout.delimiter == NO_DELIMITER else layout.delimiter,
         "header_line": layout.header_line,
         "skipped_lines": layout.skipped_lines,
     }
+    if body.footer_rows:
+        loaded.notes["footer_rows"] = body.footer_rows
+    if layout.backslashes:
+        loaded.notes["escape"] = "\\"
     return loaded
-
-
-def _some_rows_differ(body: _Body, layout: Layout) -> bool:
-    """Only when every row leaves off the same columns are those columns empty."""
-    return not layout.pad and body.bad.height > 0
 
 
 def _read_body(stream: BinaryIO, top: int, layout: Layout, request: Request) -> _Body:
@@ -73,10 +82,20 @@ def _read_body(stream: BinaryIO, top: int, layout: Layout, request: Request) -> 
 def _blocks(stream: BinaryIO, layout: Layout, size: int) -> Iterator[tuple[int, Block]]:
     """Parsed blocks with the line that each starts on."""
     line, rest = layout.first_line, b""
-    for block in in_parallel(partial(parse_block, layout=layout), _cut(stream, size, layout)):
+    waiting = bytearray()
+    parsed = in_parallel(partial(parse_block, layout=layout), _cut(stream, size, layout))
+    for ahead in chain(parsed, [None]):
+        block = ahead
         if rest:
             # It was read ahead as if it started a row, but it starts inside a quoted cell.
-            block = parse_block(rest + block.data, layout)
+            # Trying again only once the text has doubled keeps a very long cell linear.
+            waiting += ahead.data if ahead else b""
+            if ahead and len(waiting) < min(len(rest), limits.ROW_BYTES - len(rest)):
+                continue
+            block = parse_block(rest + waiting, layout)
+            waiting.clear()
+        if not block:
+            return
         if block.undecodable:
             decode(block.data, first_line=line)
         _check_sizes(block, line)
@@ -104,7 +123,7 @@ def _cut(stream: BinaryIO, size: int, layout: Layout) -> Iterator[bytes]:
 
 
 def _to_line_end(stream: BinaryIO) -> int:
-    """How far it is to the end of the line, whichever way lines end."""
+    """How far it is to the end of the line, whichever way lines end, or to past the limit."""
     distance = 0
     while ahead := stream.read(2**12):
         if ahead.endswith(b"\r"):
@@ -113,7 +132,7 @@ def _to_line_end(stream: BinaryIO) -> int:
             return distance + len(ahead.splitlines(keepends=True)[0])
         distance += len(ahead)
         if distance > limits.ROW_BYTES:
-            raise limits.cell_too_large(None)
+            break
     return distance
 
 
@@ -130,12 +149,17 @@ def _to_closing_quote(stream: BinaryIO) -> bytes:
 
 
 def _check_sizes(block: Block, line: int) -> None:
-    if len(block.rest) > limits.CELL_BYTES:
+    if block.too_long is not None:
+        raise limits.cell_too_large(line + block.too_long)
+    if len(block.rest) > limits.ROW_BYTES:
         raise limits.cell_too_large(line + block.line_count)
     if len(block.data) > limits.CELL_BYTES and block.rows:
         frame, lines = block.rows
-        largest = frame.select(pl.max_horizontal(pl.all().str.len_bytes())).to_series()
-        if len(large := lines.filter(largest > limits.CELL_BYTES)):
+        sizes = pl.all().str.len_bytes()
+        too_large = (pl.max_horizontal(sizes) > limits.CELL_BYTES) | (
+            pl.sum_horizontal(sizes) > limits.ROW_BYTES
+        )
+        if len(large := lines.filter(frame.select(too_large).to_series())):
             raise limits.cell_too_large(line + large[0])
 
 
@@ -145,14 +169,21 @@ def _without_footer(body: _Body, rows: int) -> _Body:
         return body
     lines = body.lines.filter(body.lines < footer[0])
     frame = pl.concat(body.frames, rechunk=False).head(len(lines))
-    return _Body([frame], lines, body.bad.filter(pl.col("line") < footer[0]))
+    return _Body([frame], lines, body.bad.filter(pl.col("line") < footer[0]), len(footer))
 
 
-def _with_footer_advice(body: _Body) -> pl.DataFrame:
-    if body.bad.is_empty() or body.lines.is_empty():
+def _with_advice(body: _Body, layout: Layout) -> pl.DataFrame:
+    """Bad rows, with what their place in the file suggests."""
+    if body.bad.is_empty():
         return body.bad
+    if body.lines.is_empty():
+        advice = (
+            f" No row fits the header: if line {layout.header_line} is a title, give header_row=."
+        )
+        return body.bad.with_columns(pl.col("remark") + (advice if layout.header_line else ""))
     at_end = body.bad["line"] > body.lines[-1]
-    advice = f" If the file ends in a footer, skip_footer={at_end.sum()} leaves it out."
+    rows = at_end.sum() + body.footer_rows
+    advice = f" If the file ends in a footer, skip_footer={rows} leaves it out."
     return body.bad.with_columns(
         remark=pl.when(at_end).then(pl.col("remark") + advice).otherwise("remark")
     )

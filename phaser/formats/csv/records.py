@@ -3,9 +3,11 @@
 import csv
 import re
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import Self
 
-from phaser.formats.csv.layout import Layout, is_blank
+from phaser.formats.csv.dialect import BLANK, csv_reader, is_blank
+from phaser.formats.csv.layout import Layout
 
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\n|\r)|[^\r\n]+")
 
@@ -46,18 +48,8 @@ class RecordReader:
     def __init__(self, lines: Lines, layout: Layout) -> None:
         self._lines = lines
         self._layout = layout
-        self._reader = self._csv(lines, layout.spaced)
-        self._past_spaces = self._csv(lines, layout.delimiter != " ")
-        self._space_after_quote = re.compile(f'" +(?={re.escape(layout.delimiter)}|$)')
-
-    def _csv(self, lines: Iterator[str], spaced: bool) -> Iterator[list[str]]:
-        return csv.reader(
-            lines,
-            delimiter=self._layout.delimiter,
-            escapechar="\\" if self._layout.backslashes else None,
-            skipinitialspace=spaced,
-            strict=True,
-        )
+        self._csv = partial(csv_reader, delimiter=layout.delimiter, backslashes=layout.backslashes)
+        self._reader = self._csv(lines, spaced=layout.spaced)
 
     def read(self) -> list[str] | tuple[str, str] | None:
         """The next row's cells; or its text and what is wrong with it; or None if it is blank."""
@@ -66,41 +58,49 @@ class RecordReader:
         try:
             cells: list[str] | None = next(self._reader)
         except csv.Error:
-            if lines.exhausted or lines.count > start[1] + 1:
-                failure = Unfinished if lines.exhausted else Unclosed
-                lines.go_to(*start)
-                raise failure from None
             cells = None
         raw = lines.data[start[0] : lines.position]
-        if cells is not None and b'"' not in raw:
-            if not any(cells) or (not cells[0].strip(" \t\x1a") and self._is_blank(raw)):
+        if b'"' not in raw:
+            if not cells or (
+                not cells[0].strip(BLANK) and is_blank(raw.decode(), layout.delimiter)
+            ):
                 return None
-        elif cells is None or any(
-            cell[:1] == " " and cell.lstrip(" ")[:1] == '"' for cell in cells
-        ):
-            cells = self._again_without_spaces(start, raw.decode()) or cells
-        if cells is not None and (fitted := layout.fitted(cells)) is not None:
+        elif cells is None or (b' "' in raw and not layout.spaced):
+            cells = self._as_typed(start) or self._unless_open(start, cells)
+            raw = lines.data[start[0] : lines.position]
+        if cells is not None and (fitted := layout.shape.fitted(cells)) is not None:
             return fitted
         return raw.decode().rstrip("\r\n"), self._complaint(cells)
 
-    def _is_blank(self, raw: bytes) -> bool:
-        return is_blank(raw.decode(), self._layout.delimiter)
+    def _as_typed(self, start: tuple[int, int]) -> list[str] | None:
+        """Read a row such as `1, "crate" ,2`, where spaces around a quoted cell hide it."""
+        lines, layout = self._lines, self._layout
+        if layout.backslashes or layout.delimiter == " ":
+            return None
+        cell_at = _typed_cell(layout.delimiter).match
+        position, cells, hidden = start[0], [], False
+        while cell := cell_at(lines.data, position):
+            if cell["open"] is not None:
+                lines.go_to(*start)
+                raise Unfinished
+            quoted, position = cell["quoted"], cell.end()
+            hidden = hidden or bool(cell["before"] or cell["after"])
+            cells.append(quoted or cell["bare"])
+            if cell["gap"] is None:
+                break
+        if not cell or not hidden:
+            return None
+        lines.go_to(position, start[1] + len(lines.data[start[0] : position].splitlines()))
+        return next(self._csv([layout.delimiter.join(map(bytes.decode, cells))], spaced=True))
 
-    def _again_without_spaces(self, start: tuple[int, int], raw: str) -> list[str] | None:
-        """Read a typed row such as `1, "crate" ,2`, where spaces hide the quoting."""
+    def _unless_open(self, start: tuple[int, int], cells: list[str] | None) -> list[str] | None:
+        """A row that could not be read costs only itself if it is all on one line."""
         lines = self._lines
-        end = lines.position, lines.count
-        tidied = self._space_after_quote.sub('"', raw.rstrip("\r\n"))
-        lines.go_to(*start)
-        for reader in (self._past_spaces, self._csv(iter([tidied]), True)):
-            try:
-                cells = next(reader)
-            except csv.Error:
-                cells = None
-            if cells and self._layout.fitted(cells) is not None:
-                return cells
-            lines.go_to(*end)
-        return None
+        if cells is None and (lines.exhausted or lines.count > start[1] + 1):
+            failure = Unfinished if lines.exhausted else Unclosed
+            lines.go_to(*start)
+            raise failure
+        return cells
 
     def _complaint(self, cells: list[str] | None) -> str:
         if cells is None:
@@ -108,13 +108,20 @@ class RecordReader:
                 'Text follows a closing quote. Inside a quoted cell, write each quote twice ("").'
             )
         layout = self._layout
+        columns, width, used, _ = layout.shape
         found = f"Found {len(cells)} cell{'s' * (len(cells) != 1)}"
-        wanted = len(layout.header.names)
-        if len(cells) > wanted:
-            return (
-                f"{found}, expected {wanted}. A cell that holds {layout.delimiter!r} needs quotes."
-            )
+        if len(cells) > max(width, used):
+            advice = f"A cell that holds {layout.delimiter!r} needs quotes."
+            return f"{found}, expected {min(columns, max(width, used))}. {advice}"
         return (
-            f"{found}, expected {max(wanted, layout.width)}. "
+            f"{found}, expected {max(used, width)}. "
             'If the missing cells are the last ones, short_rows="pad" leaves them empty.'
         )
+
+
+@cache
+def _typed_cell(delimiter: str) -> re.Pattern[bytes]:
+    gap, text = re.escape(delimiter), '(?:[^"]++|"")*+'
+    quoted = f'(?P<before> *+)(?:(?P<quoted>"{text}")(?P<after> *+)|(?P<open>"{text}\\Z))'
+    bare = rf'(?P<bare>(?! *")[^{gap}\r\n]*+)'
+    return re.compile(rf"(?:{quoted}|{bare})(?:(?P<gap>{gap})|\r\n|\r|\n|\Z)".encode())

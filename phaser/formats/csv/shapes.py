@@ -90,7 +90,7 @@ def _split(data: bytes, layout: Layout) -> pl.DataFrame | None:
             data,
             has_header=False,
             separator=layout.delimiter,
-            schema=dict.fromkeys(map(str, range(layout.width)), pl.String),
+            schema=dict.fromkeys(map(str, range(layout.shape.width)), pl.String),
             skip_lines=skipped,
         )
     except pl.exceptions.PolarsError:
@@ -103,7 +103,7 @@ def _total(cells: pl.DataFrame, measure: pl.Expr) -> int:
 
 def likely_sound_until(data: bytes, start: int, layout: Layout) -> int:
     """Where, in valid UTF-8 that `split_if_sound` has refused, the next trouble seems to be."""
-    pattern = _rows_pattern(layout.delimiter, layout.width)
+    pattern = _rows_pattern(layout.delimiter, layout.shape.width)
     while start < len(data) and not layout.backslashes:
         # A window at a time, or each bad line would cost a copy of all that follows it.
         end = data.find(b"\n", start + _WINDOW) + 1 or len(data)

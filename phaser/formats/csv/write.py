@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import polars as pl
 
-from phaser.formats.csv.layout import DELIMITERS
+from phaser.formats.csv.dialect import DELIMITERS
 from phaser.formats.csv.shapes import shielded
 from phaser.parallel import in_parallel
 from phaser.table import PHASER_ROW_NUM, Table
