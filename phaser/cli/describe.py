@@ -7,7 +7,7 @@ from phaser.cli.loader import add_pipeline_argument, load_pipeline
 from phaser.columns import Column
 from phaser.errors import PhaserError, listing
 from phaser.phase.plan import PhasePlan
-from phaser.pipeline.job import needed_sources
+from phaser.pipeline.wiring import needed_sources
 from phaser.pipeline.problems import printable
 from phaser.policy import parse_policy
 from phaser.steps import Step

@@ -15,7 +15,7 @@ from phaser.formats.registry import FORMATS, format_by_extension, format_named
 from phaser.formats.source import STANDARD_STREAM
 from phaser.pipeline import Pipeline
 from phaser.pipeline.batch import is_many
-from phaser.pipeline.job import needed_sources
+from phaser.pipeline.wiring import needed_sources
 from phaser.policy import POLICIES, parse_policy
 
 HELP = "Run a pipeline on one file, or on each of many. Give each extra source as --NAME PATH."

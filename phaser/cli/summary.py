@@ -84,8 +84,8 @@ def show_result(result: PipelineResult, stderr: bool = False) -> None:
         console.print(table)
     _show_problems(console, result, _PROBLEMS_SHOWN)
     _say(console, verdict(result), "bold green" if result.success else "bold red")
-    if result.success and result.output and not result.dry_run and not stderr:
-        _say(console, printable(f"Output: {result.output}"))
+    for output in result.outputs if result.success and not result.dry_run and not stderr else ():
+        _say(console, printable(f"Output: {output}"))
     if result.working_dir and result.problems:
         _say(console, printable(f"Details: {result.working_dir / LOG}"))
 
@@ -129,7 +129,8 @@ def _show_how_read(console: Console, results: Sequence[PipelineResult]) -> None:
     """One line for each way in which files were read."""
     ways: dict[str, list[str | None]] = {}
     for result in results:
-        if facts := "; ".join([*layout_facts(result.read_as), *inferred_facts(result)]):
+        layout = (fact for notes in result.sources for fact in layout_facts(notes))
+        if facts := "; ".join([*layout, *inferred_facts(result)]):
             ways.setdefault(facts, []).append(result.source)
     for facts, sources in ways.items():
         _say(console, printable(f"Read as {facts}: {listing(sources, most=3)}"))

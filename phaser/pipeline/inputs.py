@@ -1,91 +1,54 @@
-"""A run's source and extra sources: loading them, and telling whether they have changed."""
+"""A run's sources and extra sources, and telling whether they have changed."""
 
 import hashlib
 import json
-import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, replace
-from functools import cached_property
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from phaser.context import Context
-from phaser.errors import PhaserError, TableError
+from phaser.errors import TableError
 from phaser.extras import holder_for_file
-from phaser.formats.base import Loaded, Request
-from phaser.formats.files import read_table, read_whole
+from phaser.formats.base import Request
+from phaser.formats.files import read_whole
 from phaser.formats.registry import extension_of
-from phaser.formats.source import Source, is_file_source
-from phaser.phase.plan import PhasePlan
-from phaser.pipeline.job import Job, needed_sources
+from phaser.formats.source import Source
+from phaser.pipeline.feed import OpenFeed, followed
+from phaser.pipeline.job import Job, Node
 from phaser.pipeline.outline import outline
 from phaser.pipeline.stored import Unstorable, encode
-from phaser.table import Origin, Table
-from phaser.table.convert import frame_of
-from phaser.table.text import as_text
+from phaser.pipeline.wiring import needed_sources
 
 
 class Inputs:
     def __init__(self, job: Job) -> None:
         self._job = job
         self.extras = {name: file.opened() for name, file in job.extra_files.items()}
-        self.file: Source | None = None
-        source = job.source
-        if job.load:
-            # An overridden `load` may take anything, and must find a stream unread.
-            if isinstance(source, str | os.PathLike) and os.path.isfile(source):  # noqa: PTH113
-                self.file = Source.of(source)
-        elif source is None:
-            raise PhaserError("The pipeline has no source. Give it source=, a path or some rows.")
-        elif isinstance(source, str | os.PathLike) and Path(source).is_dir():
-            raise PhaserError(
-                f"The source {os.fspath(source)!r} is a folder. Use run_many for its files."
-            )
-        elif is_file_source(source):
-            self.file = Source.of(source)
-        self._moved = False
+        self.feeds = {node.name: OpenFeed(node.feed) for node in job.nodes if node.feed}
 
-    @property
-    def copy_name(self) -> str | None:
-        return f"source_copy{extension_of(self.file.name) or '.txt'}" if self.file else None
+    def copies(self) -> dict[str, Source]:
+        """Each source file, under the name of its copy."""
+        files = [file for feed in self.feeds.values() for file in feed.files]
+        numbers = ["", *(f"_{number}" for number in range(2, len(files) + 1))]
+        return {
+            f"source_copy{number}{extension_of(file.name) or '.txt'}": file
+            for number, file in zip(numbers, files, strict=False)
+        }
 
     def paths(self) -> list[Path]:
-        return [file.path for file in (self.file, *self.extras.values()) if file and file.path]
+        return [file.path for file in (*self.copies().values(), *self.extras.values()) if file.path]
 
     def follow(self, moved: Mapping[Path, Path]) -> None:
-        """Keep track of inputs that were among the last run's files, such as its rejects."""
+        for feed in self.feeds.values():
+            feed.follow(moved)
+        self.extras = {name: followed(file, moved) for name, file in self.extras.items()}
 
-        def followed(file: Source) -> Source:
-            return (
-                replace(file, path=moved.get(file.path.resolve(), file.path)) if file.path else file
-            )
-
-        self._moved = bool(self.file and followed(self.file) != self.file)
-        self.file = self.file and followed(self.file)
-        self.extras = {name: followed(file) for name, file in self.extras.items()}
-
-    def load(self) -> Loaded:
-        job = self._job
-        if job.load is None and self.file:
-            try:
-                return read_table(self.file, job.request)
-            except PermissionError:
-                raise TableError(
-                    "There is no permission to read the file.", code="unreadable"
-                ) from None
-        return Loaded(self._in_memory)
-
-    @cached_property
-    def _in_memory(self) -> Table:
-        job = self._job
-        source = self.file.path if self.file and self._moved else job.source
-        frame = frame_of(job.load(source) if job.load else source)
-        return Table.of(frame, Origin(chunk_rows=job.request.chunk_rows))
-
-    def load_extras(self, context: Context, skip: Sequence[PhasePlan]) -> None:
-        """`skip` are phases that an earlier run did, whose extras it has left in `context`."""
-        needed, restored = needed_sources(self._job.phases), needed_sources(skip)
+    def load_extras(self, context: Context, skip: Sequence[Node]) -> None:
+        """`skip` are nodes that an earlier run did, whose extras it has left in `context`."""
+        needed = needed_sources(self._job.plans)
+        restored = needed_sources([node.plan for node in skip])
         for name, file in self.extras.items():
             if name in restored:
                 continue
@@ -97,35 +60,31 @@ class Inputs:
             holder = needed[name].sources[name]
             context.extras[name] = holder.loaded(table) if holder else holder_for_file(name, table)
 
-    def same_source(self, working_dir: Path) -> bool:
-        if not self.file:
-            return True  # Rows from memory are part of the fingerprint.
-        copy = working_dir / str(self.copy_name)
-        return copy.exists() and self.file.equals(copy)
+    def same_sources(self, working_dir: Path) -> bool:
+        copies = {working_dir / name: file for name, file in self.copies().items()}
+        return all(copy.exists() and file.equals(copy) for copy, file in copies.items())
 
-    def fingerprint(self, phases: Sequence[PhasePlan], context: Context) -> dict[str, Any]:
-        """What `phases` depend on besides the source file, each under words that name it."""
-        job = self._job
+    def fingerprint(self, last: Node, context: Context) -> dict[str, Any]:
+        """What the nodes up to `last` depend on but sources' bytes, under words that name it."""
+        nodes = self._job.nodes[: self._job.nodes.index(last) + 1]
+        plans = [node.plan for node in nodes]
         marks: dict[str, Any] = {
-            "the list of phases": [phase.name for phase in phases],
-            "the error policy": [phase.policy or context.error_policy for phase in phases],
-            "the read options": asdict(job.request.options),
+            "the list of phases": [[node.name, *node.parents] for node in nodes],
+            "the error policy": [plan.policy or context.error_policy for plan in plans],
+            "the read options": [_given(node.feed.request.options) for node in nodes if node.feed],
+            "the source": [self.feeds[node.name].mark for node in nodes if node.feed],
         }
-        marks |= {f"the phase {phase.name!r}": outline(phase) for phase in phases}
-        if not self.file:
-            marks["the source"] = self._rows_digest
-        for name in needed_sources(phases).keys() & self.extras.keys():
+        marks |= {f"the phase {plan.name!r}": outline(plan) for plan in plans}
+        for name in needed_sources(plans).keys() & self.extras.keys():
             with self.extras[name].open() as stream:
                 marks[f"the extra source {name!r}"] = hashlib.sha256(stream.read()).hexdigest()
         return marks
 
-    @cached_property
-    def _rows_digest(self) -> str:
-        table = self._in_memory
-        digest = hashlib.sha256(repr(table.schema).encode())
-        for name in table.headers:
-            digest.update(as_text(table.column(name)).to_frame("text").write_csv().encode())
-        return digest.hexdigest()
+
+def _given(options: Any) -> dict[str, Any]:
+    """Only options that were set, so that a release with more of them can still resume."""
+    defaults = asdict(type(options)())
+    return {name: value for name, value in asdict(options).items() if value != defaults[name]}
 
 
 def context_marks(context: Context) -> dict[str, str]:

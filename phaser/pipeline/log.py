@@ -40,9 +40,10 @@ def verdict(result: PipelineResult) -> str:
 
 def how_read(result: PipelineResult) -> Iterator[str]:
     """The source, and whatever was inferred about it."""
-    if result.source:
-        details = "; ".join(layout_facts(result.read_as))
-        yield printable(f"Source: {result.source}" + (f" ({details})" if details else ""))
+    for notes in result.sources or [{"name": result.source}]:
+        details = "; ".join(layout_facts(notes))
+        if notes["name"]:
+            yield printable(f"Source: {notes['name']}" + (f" ({details})" if details else ""))
     if inferred := "; ".join(inferred_facts(result)):
         yield printable(f"Inferred: {inferred}")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -21,10 +22,11 @@ from phaser.phase import Phase
 from phaser.phase.phase import set_options
 from phaser.phase.plan import PhasePlan
 from phaser.pipeline.batch import files_of, outputs_of, stem_of
-from phaser.pipeline.job import LOG, ExtraFile, Job, check_sources, file_stem, plans_of
+from phaser.pipeline.job import LOG, ExtraFile, Feed, Job, Node, Target, file_stem
 from phaser.pipeline.log import failure_message
 from phaser.pipeline.result import PipelineResult
 from phaser.pipeline.run import Run
+from phaser.pipeline.wiring import check_sources, plans_of
 from phaser.policy import ON_ERROR_COLLECT, parse_max_rejected, parse_policy
 from phaser.steps.ledger import Progress
 from phaser.table import CHUNK_ROWS, Row, Table
@@ -255,44 +257,52 @@ class Pipeline:
         declared = [column.header_keys() for column in columns]
         return Request(ReadOptions.of(self.read_options), declared, self.chunk_rows)
 
-    def _job(self) -> Job:
-        self._start_context()
+    def _nodes(self) -> list[Node]:
+        """A chain: the first phase reads the source, and the last writes the output."""
         phases = self._phases()
         plans = plans_of(phases)
-        check_sources(plans, self._extra_files, self.context.extras)
+        nodes: list[Node] = []
+        for phase, plan in zip(phases, plans, strict=True):
+            phase.context = self.context
+            earlier = nodes[-1].name if nodes else None
+            nodes.append(Node(plan, earlier, checkpoint=self._checkpoint_name(phase, plan.name)))
+        load = self.load if self._overrides("load") else None
+        nodes[0] = replace(nodes[0], feed=Feed(self.source, self._request(plans), load))
+        nodes[-1] = replace(nodes[-1], is_final=True, target=self._target(self.output))
+        return nodes
+
+    def _target(self, path: FilePath | None) -> Target | None:
+        if path is None:
+            return None
+        fallback = format_named(self.output_format or self.save_format)
+        return Target(
+            Path(path), fallback if self._overrides("save") else output_format(path, fallback)
+        )
+
+    def _job(self) -> Job:
+        self._start_context()
         for option, least in (("chunk_rows", 1), ("keep_runs", 0)):
             value = getattr(self, option)
             if value is not None and not (isinstance(value, int) and value >= least):
                 raise PhaserError(f"{option} is {value!r}. Give a whole number, {least} or more.")
-        save_format = format_named(self.save_format)
-        save = self.save if self._overrides("save") else None
-        for phase in phases:
-            phase.context = self.context
+        nodes = self._nodes()
+        check_sources([node.plan for node in nodes], self._extra_files, self.context.extras)
         return Job(
             name=self.name or type(self).__name__,
-            phases=plans,
-            checkpoint_names={
-                p.name: self._checkpoint_name(phase, p.name)
-                for phase, p in zip(phases, plans, strict=True)
-            },
-            source=self.source,
-            request=self._request(plans),
+            nodes=nodes,
             extra_files=self._extra_files,
             working_dir=self.context.working_dir,
-            output=None if self.output is None else Path(self.output),
-            output_format=save_format
-            if save or self.output is None
-            else output_format(self.output, format_named(self.output_format or self.save_format)),
-            save_format=save_format,
-            checkpoints=self.checkpoints,
+            save_format=format_named(self.save_format),
+            chunk_rows=self.chunk_rows,
             keep_runs=self.keep_runs,
             max_rejected=parse_max_rejected(self.max_rejected),
-            load=self.load if self._overrides("load") else None,
-            save=save,
+            save=self.save if self._overrides("save") else None,
             progress=self.progress,
         )
 
-    def _checkpoint_name(self, phase: Phase, name: str) -> str:
+    def _checkpoint_name(self, phase: Phase, name: str) -> str | None:
+        if not self.checkpoints:
+            return None
         if not self._overrides("phase_save_filename"):
             return _checkpoint_name(name, self.save_format)
         named = copy(phase)

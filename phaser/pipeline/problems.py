@@ -1,7 +1,7 @@
 """Events grouped for people: one problem for each place and reason."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import polars as pl
@@ -39,7 +39,10 @@ class Problem:
             yield f"... and {rest:,} more"
 
 
-def group_problems(events: pl.DataFrame) -> list[Problem]:
+def group_problems(
+    events: pl.DataFrame, file_of: Callable[[str | None, int | None], str | None]
+) -> list[Problem]:
+    """`file_of` names the file of a phase's row, where its line alone would not find it."""
     if events.is_empty():
         return []
     groups = (
@@ -56,6 +59,9 @@ def group_problems(events: pl.DataFrame) -> list[Problem]:
     ):
         phase, step, kind, column, code = key
         samples = details[at.head(_SAMPLED.get(kind, _SAMPLED_OTHERWISE))].rows()
+        for index, (line, row, message) in enumerate(samples):
+            if line and (file := file_of(phase, row)):
+                samples[index] = line, row, f"in {file}: {message}"
         problems.append(Problem(phase, step, kind, column, code, count, samples))
     return problems
 

@@ -1,7 +1,7 @@
 """What a run returns."""
 
 import secrets
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -11,8 +11,9 @@ import polars as pl
 
 from phaser.errors import PhaserError
 from phaser.events import DROPPED_ROW, ERROR, WARNING, EventLog
-from phaser.phase.execute import PhaseResult
 from phaser.pipeline.problems import Problem, group_problems
+from phaser.pipeline.step_result import OUTCOMES, StepResult, with_total
+from phaser.quality.report import QualityReport, quality_summary
 from phaser.table import PHASER_ROW_NUM, Table
 from phaser.table.native import native_frame
 from phaser.table.pandas_frames import to_pandas
@@ -33,23 +34,42 @@ class PipelineResult:
     success: bool = False
     dry_run: bool = False
     duration_seconds: float = 0.0
-    # The source's name, and how it was read.
+    # The name of the source, or of the first one.
     source: str | None = None
-    read_as: dict[str, Any] = field(default_factory=dict)
-    output: Path | None = None
+    outputs: list[Path] = field(default_factory=list)
     working_dir: Path | None = None
     resumed_from: str | None = None
-    rows_read: int = 0
-    phases: list[PhaseResult] = field(default_factory=list)
+    phases: list[StepResult] = field(default_factory=list)
     extras: dict[str, Any] = field(default_factory=dict)
     table: Table | None = None
+    # Where each phase's rows came from, for phases that keep their row numbers.
+    inputs: dict[str, str | None] = field(default_factory=dict)
+    # Rows that a destination refused. A file takes every row or fails the run.
+    rows_failed: int = 0
+
+    @property
+    def step_results(self) -> list[StepResult]:
+        return self.phases
+
+    @property
+    def sources(self) -> list[dict[str, Any]]:
+        """Each source's name, and how it was read."""
+        return [source for phase in self.phases for source in phase.sources]
+
+    @property
+    def read_as(self) -> dict[str, Any]:
+        """How the source, or the first one, was read."""
+        notes = next(iter(self.sources), {})
+        return {key: value for key, value in notes.items() if key not in ("name", "first_row")}
+
+    @property
+    def rows_read(self) -> int:
+        return sum(phase.rows_in for phase in self.phases if phase.sources)
 
     @property
     def rows_written(self) -> int:
         """The final rows: those written, or that a dry run would write. 0 if the run failed."""
-        if not self.success:
-            return 0
-        return self.phases[-1].rows_out if self.phases else self.rows_read
+        return sum(phase.rows_out for phase in self.phases if phase.final and self.success)
 
     @property
     def rows_rejected(self) -> int:
@@ -63,6 +83,22 @@ class PipelineResult:
     def rows_added(self) -> int:
         return sum(phase.rows_added for phase in self.phases)
 
+    @property
+    def record_outcomes(self) -> dict[str, int]:
+        """What became of the rows read and added, over all phases."""
+        counts = {name: sum(p.record_outcomes[name] for p in self.phases) for name in OUTCOMES}
+        others = sum(counts.values()) - counts["valid"]
+        counts["valid"] = max(self.rows_read + self.rows_added - others, 0)
+        return with_total(counts)
+
+    @property
+    def quality_reports(self) -> list[QualityReport]:
+        return [report for phase in self.phases for report in phase.quality_reports]
+
+    @property
+    def quality_summary(self) -> dict[str, Any]:
+        return quality_summary(self.quality_reports)
+
     @cached_property
     def events(self) -> pl.DataFrame:
         """Every event: phase, step, type, row_num, line, column, value, code and message."""
@@ -73,8 +109,19 @@ class PipelineResult:
         """Errors, rejections and warnings, grouped by where and why they arose."""
         mark = self.log.mark()
         if vars(self).get("_grouped", (None,))[0] != mark:
-            self._grouped = mark, group_problems(self.log.problems())
+            self._grouped = mark, group_problems(self.log.problems(), self._file_of)
         return self._grouped[1]
+
+    def _file_of(self, phase: str | None, row: int | None) -> str | None:
+        """The file that a row came from, if there were several."""
+        if len(self.sources) < 2 or row is None:
+            return None
+        while phase in self.inputs and (earlier := self.inputs[phase]):
+            phase = earlier
+        sources = next(
+            (p.sources for p in self.phases if p.name == phase and phase in self.inputs), []
+        )
+        return next((s["name"] for s in reversed(sources) if s.get("first_row", 1) <= row), None)
 
     def to_records(self) -> list[Record]:
         return self._final().records()
@@ -88,7 +135,7 @@ class PipelineResult:
     def _final(self) -> Table:
         if self.table is None:
             why = (
-                f"were not kept in memory; read {self.output}"
+                "were not kept in memory; read the output"
                 if self.success
                 else "do not exist: the run failed"
             )
@@ -105,17 +152,19 @@ class PipelineResult:
             "started": self.started.isoformat(timespec="seconds"),
             "duration_seconds": round(self.duration_seconds, 6),
             "source": {"name": self.source, **self.read_as},
-            "output": self.output and str(self.output),
+            "outputs": list(map(str, self.outputs)),
             "resumed_from": self.resumed_from,
             "rows_read": self.rows_read,
             "rows_added": self.rows_added,
             "rows_written": self.rows_written,
             "rows_rejected": self.rows_rejected,
             "rows_filtered": self.rows_filtered,
+            "rows_failed": self.rows_failed,
+            "quality_summary": self.quality_summary,
             "errors": self._counts(ERROR),
             "dropped": self._counts(DROPPED_ROW),
             "warnings": self._counts(WARNING),
-            "step_results": [_phase_dict(phase) for phase in self.phases],
+            "step_results": [phase.to_dict() for phase in self.phases],
         }
 
     def _counts(self, kind: str) -> list[dict[str, Any]]:
@@ -137,12 +186,3 @@ class PipelineResult:
             f"{self.rows_read:,} read, {self.rows_written:,} written, "
             f"{self.rows_rejected:,} rejected>"
         )
-
-
-def _phase_dict(phase: PhaseResult) -> dict[str, Any]:
-    fields = asdict(phase)
-    return {
-        "step_id": fields.pop("name"),
-        "duration_seconds": round(fields.pop("seconds"), 6),
-        **fields,
-    }

@@ -1,15 +1,14 @@
 """Starting from a phase: only when that gives what a full run would."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from phaser.context import Context
 from phaser.errors import PhaserError, listing, suggestion
-from phaser.phase.execute import PhaseResult
-from phaser.pipeline.job import Job
+from phaser.pipeline.job import Job, Node
 from phaser.pipeline.result import PipelineResult
 from phaser.pipeline.snapshot import (
     FORMAT_VERSION,
@@ -20,91 +19,110 @@ from phaser.pipeline.snapshot import (
     restore_events,
     restore_table,
 )
+from phaser.pipeline.step_result import StepResult
 from phaser.table import Table
 
 
-def position_of(job: Job, phase: Any) -> int:
-    name = getattr(phase, "name", None) or getattr(phase, "__name__", phase)
-    names = [plan.name for plan in job.phases]
-    if name not in names:
-        raise PhaserError(
-            f"There is no phase {name!r} to resume from. The phases are {listing(names)}."
-            + suggestion(str(name), names)
-        )
-    return names.index(name)
-
-
 class Resumption:
-    """The phases before `start`, as the last run in the working directory left them."""
+    """The phases before one, as the last run in the working directory left them.
 
-    def __init__(self, job: Job, start: int) -> None:
+    A YAML pipeline's extracts and loads have no checkpoints, and simply run again.
+    """
+
+    def __init__(self, job: Job, phase: Any) -> None:
         self._job = job
-        self._name = job.phases[start].name
-        self._done = job.phases[:start]
-        if job.working_dir is None:
-            raise self.refusal("there is no working directory to hold a checkpoint")
-        self._folder = job.working_dir
-        self._states = [self._state(plan.name) for plan in self._done]
-        self._checkpoint = self._folder / job.checkpoint_names[self._done[-1].name]
-
-    def refusal(self, why: str) -> PhaserError:
-        return PhaserError(f"Cannot resume from {self._name!r}: {why}. Run the whole pipeline.")
-
-    def _path_of(self, phase: str, part: str) -> Path:
-        return self._folder / part_name(phase, part)
-
-    def _state(self, phase: str) -> dict[str, Any]:
-        if not all(self._path_of(phase, part).exists() for part in PARTS):
-            raise self.refusal(
-                f"the last run in {str(self._folder)!r} left no checkpoint of {phase!r}"
+        self.name = getattr(phase, "name", None) or getattr(phase, "__name__", phase)
+        names = [node.name for node in job.nodes]
+        if self.name not in names:
+            raise PhaserError(
+                f"There is no phase {self.name!r} to resume from. The phases are {listing(names)}."
+                + suggestion(str(self.name), names)
             )
-        state: dict[str, Any] = json.loads(self._path_of(phase, "state.json").read_bytes())
-        if state["format_version"] > FORMAT_VERSION:
-            raise self.refusal("a later release of phaser wrote the checkpoint")
-        return state
+        before = job.nodes[: names.index(self.name)]
+        if before and job.working_dir is None:
+            raise self._refusal("there is no working directory to hold a checkpoint")
+        if before and not any(node.checkpoint for node in job.nodes):
+            raise self._refusal("the pipeline keeps no checkpoints")
+        self.done = [node for node in before if node.checkpoint]
+        if self.done and self.done[-1] not in job.resumable:
+            raise self._refusal(
+                f"the last phase that can be resumed from is {self.done[-1].name!r}"
+            )
+        self._folder = job.working_dir or Path()
+        self._states: dict[str, dict[str, Any]] = {}
 
-    def check(self, inputs: Mapping[str, Any], same_source: Callable[[Path], bool]) -> None:
+    def _refusal(self, why: str) -> PhaserError:
+        return PhaserError(f"Cannot resume from {self.name!r}: {why}. Run the whole pipeline.")
+
+    def _path_of(self, node: Node, part: str) -> Path:
+        return self._folder / part_name(node.name, part)
+
+    def _checkpoint(self, node: Node) -> Path:
+        return self._folder / str(node.checkpoint)
+
+    def _is_read_again(self, node: Node) -> bool:
+        return any(
+            node.name in other.parents for other in self._job.nodes if other not in self.done
+        )
+
+    def read_states(self) -> None:
+        for node in self.done:
+            if not all(self._path_of(node, part).exists() for part in PARTS):
+                folder = str(self._folder)
+                raise self._refusal(
+                    f"the last run in {folder!r} left no checkpoint of {node.name!r}"
+                )
+            self._states[node.name] = state = json.loads(
+                self._path_of(node, "state.json").read_bytes()
+            )
+            if state["format_version"] > FORMAT_VERSION:
+                raise self._refusal("a later release of phaser wrote the checkpoint")
+
+    def check(self, inputs: Mapping[str, Any], same_sources: bool) -> None:
         """Refuse if anything that the earlier phases used has changed."""
-        state = self._states[-1]
-        if not same_source(self._folder):
-            raise self.refusal("the source has changed since the checkpoint was written")
-        now = json.loads(json.dumps(inputs))
-        for name in now | state["inputs"]:
-            if now.get(name) != state["inputs"].get(name):
-                raise self.refusal(f"{name} changed after the checkpoint was written")
-        if "refusal" in state:
-            raise self.refusal(state["refusal"])
-        if state["checksum"] is not None and (
-            not self._checkpoint.exists() or checksum(self._checkpoint) != state["checksum"]
-        ):
-            raise self.refusal(
-                f"the checkpoint {self._checkpoint.name} has been changed or removed"
-            )
+        if not same_sources:
+            raise self._refusal("the source has changed since the checkpoint was written")
+        then, now = self._states[self.done[-1].name]["inputs"], json.loads(json.dumps(inputs))
+        for name in now | then:
+            if now.get(name) != then.get(name):
+                raise self._refusal(f"{name} changed after the checkpoint was written")
+        for node in self.done:
+            state, path = self._states[node.name], self._checkpoint(node)
+            if node is not self.done[-1] and not self._is_read_again(node):
+                continue
+            if "refusal" in state:
+                raise self._refusal(state["refusal"])
+            if state["checksum"] is not None and not (
+                path.exists() and checksum(path) == state["checksum"]
+            ):
+                raise self._refusal(f"the checkpoint {path.name} has been changed or removed")
 
-    def restore(self, context: Context, result: PipelineResult) -> Table:
-        state = self._states[-1]
-        holders = {name: h for plan in self._done for name, h in plan.sources.items() if h}
-        holders |= {output.name: output for plan in self._done for output in plan.outputs}
-        restore_context(state, context, holders)
-        for plan, earlier in zip(self._done, self._states, strict=True):
-            result.phases.append(PhaseResult(**earlier["result"]))
-            context.log.add_many(restore_events(partial(self._path_of, plan.name)))
-        result.rows_read = result.phases[0].rows_in
-        result.read_as = state["read_as"]
-        result.resumed_from = self._name
-        path_of = partial(self._path_of, self._done[-1].name)
-        return restore_table(state, path_of, self._checkpoint, self._job.request.chunk_rows)
+    def restore_context(self, context: Context) -> None:
+        plans = [node.plan for node in self.done]
+        holders = {
+            name: holder for plan in plans for name, holder in plan.sources.items() if holder
+        }
+        holders |= {output.name: output for plan in plans for output in plan.outputs}
+        restore_context(self._states[self.done[-1].name], context, holders)
+
+    def restore(self, node: Node, result: PipelineResult) -> Table | None:
+        """Put what the node did in `result`. Returns its rows, if another node needs them."""
+        state, path_of = self._states[node.name], partial(self._path_of, node)
+        result.phases.append(StepResult.from_dict(state["result"]))
+        result.log.add_many(restore_events(path_of))
+        if not self._is_read_again(node):
+            return None
+        return restore_table(state, path_of, self._checkpoint(node), self._job.chunk_rows)
 
     def file_names(self) -> list[str]:
         """The earlier phases' files, which belong to the resumed run too."""
-        job = self._job
         return [
             name
-            for plan in self._done
+            for node in self.done
             for name in (
-                job.checkpoint_names[plan.name],
-                job.rejects_name(plan.name),
-                *(job.extra_name(output.name) for output in plan.outputs),
-                *(part_name(plan.name, part) for part in reversed(PARTS)),
+                str(node.checkpoint),
+                node.rejects_name,
+                *(self._job.extra_name(output.name) for output in node.plan.outputs),
+                *(part_name(node.name, part) for part in reversed(PARTS)),
             )
         ]

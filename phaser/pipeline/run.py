@@ -1,31 +1,34 @@
-"""One run of a job: read, run each phase, write."""
+"""One run of a job: each node is read, run and written in turn."""
 
 import logging
-from collections import Counter
 from contextlib import nullcontext, suppress
-from dataclasses import asdict
+from functools import partial
 from time import perf_counter
 from typing import Any
 
 import polars as pl
 
 from phaser.context import Context
-from phaser.errors import DataException, PhaserError, TableError, is_fault, listing
+from phaser.errors import DataException, TableError, is_fault
 from phaser.events import ERROR, Event
-from phaser.formats.staging import is_stream
 from phaser.phase.execute import PhaseRun
-from phaser.phase.plan import PhasePlan
 from phaser.pipeline.inputs import Inputs, context_marks
-from phaser.pipeline.job import Job
+from phaser.pipeline.job import Job, Node
 from phaser.pipeline.result import PipelineResult
-from phaser.pipeline.resume import Resumption, position_of
+from phaser.pipeline.resume import Resumption
 from phaser.pipeline.snapshot import Snapshot
-from phaser.pipeline.workdir import WorkingDirectory, is_inside
+from phaser.pipeline.step_result import StepResult
+from phaser.pipeline.wiring import check_paths
+from phaser.pipeline.workdir import WorkingDirectory
 from phaser.pipeline.writer import Writer
 from phaser.policy import too_many_rejected
-from phaser.table import Table
+from phaser.runner import Task, run_tasks
+from phaser.table import PHASER_ROW_NUM, Table
 
 logger = logging.getLogger("phaser")
+
+# A node's own rows, among its inputs. Side inputs go by their names, which are never empty.
+_ROWS = ""
 
 
 class Run:
@@ -33,215 +36,194 @@ class Run:
         self._started = perf_counter()
         self._job = job
         self._context = context
-        self._start = 0 if from_phase is None else position_of(job, from_phase)
+        self._earlier = None if from_phase is None else Resumption(job, from_phase)
+        self._done = self._earlier.done if self._earlier else []
         self._inputs = Inputs(job)
-        self._marks = context_marks(context) if job.working_dir and len(job.phases) > 1 else {}
-        source = self._inputs.file.name if self._inputs.file else None
-        context.variables.setdefault(
-            "source", source or (job.source if isinstance(job.source, str) else None)
-        )
+        self._marks = context_marks(context) if job.working_dir and job.resumable else {}
+        source = next(iter(self._inputs.feeds.values())).name
+        context.variables.setdefault("source", source)
         self._given = dict(context.variables)
         self._folder = (
             WorkingDirectory(job.working_dir) if job.working_dir and not dry_run else None
         )
         self._stage = "read"
-        self._table: Table | None = None
-        self._malformed: pl.DataFrame | None = None
         self.result = PipelineResult(
             job.name,
             context.log,
             dry_run=dry_run,
             source=source,
-            output=job.output,
+            outputs=[node.target.path for node in job.nodes if node.target],
             working_dir=self._folder.path if self._folder else None,
+            resumed_from=self._earlier.name if self._earlier else None,
+            inputs={node.name: node.input for node in job.nodes if not node.plan.renumber},
         )
 
     def execute(self) -> PipelineResult:
         """Bad data gives a failed result. Faults are raised, once the log is written."""
-        self._check_paths()
+        names = [*self._job.file_names(), *self._inputs.copies()]
+        check_paths(self._job, names, self._inputs.paths())
         with self._folder.locked() if self._folder else nullcontext():
-            self._prepare()
-            with Writer(
-                self._job, self._folder, None if self.result.dry_run else self._job.output
-            ) as writer:
-                try:
-                    self._run(writer)
-                    self._finish(writer)
-                except BaseException as fault:
-                    self.result.success, self.result.table = False, None
-                    self._note("fault", f"The run was stopped by {type(fault).__name__}.")
-                    # Whatever stopped the run, a full disk say, may stop this too.
-                    with suppress(Exception):
-                        writer.flush()
-                        writer.wait()
-                    with suppress(Exception):
-                        self._finish(writer, fault)
-                    raise
+            carried = self._take_up_earlier_run()
+            if self._folder:
+                self._folder.check_free(names)
+                self._clear(self._folder, carried)
+            with Writer(self._job, self._folder, self.result.dry_run) as writer:
+                self._run_and_record(writer)
         return self.result
 
-    def _file_names(self) -> list[str]:
-        return [*self._job.file_names(), *filter(None, [self._inputs.copy_name])]
+    def _take_up_earlier_run(self) -> list[str]:
+        """Returns the names of the earlier run's files that stay."""
+        if not (self._earlier and self._done and self._job.working_dir):
+            return []
+        self._earlier.read_states()
+        same_sources = self._inputs.same_sources(self._job.working_dir)
+        self._earlier.check(self._fingerprint(self._done[-1]), same_sources)
+        self._earlier.restore_context(self._context)
+        return self._earlier.file_names()
 
-    def _check_paths(self) -> None:
-        job = self._job
-        names = self._file_names() if job.working_dir else []
-        if twice := [name for name, n in Counter(map(str.casefold, names)).items() if n > 1]:
-            raise PhaserError(
-                f"Two of this run's files would be named {listing(twice)}. "
-                "Rename a phase or an extra."
-            )
-        if outside := [name for name in names if not is_inside(name)]:
-            raise PhaserError(
-                f"phase_save_filename must give a name inside the working directory, "
-                f"not {listing(outside)}."
-            )
-        if job.output is None or is_stream(job.output):
-            return
-        if job.output.is_dir():
-            raise PhaserError(f"The output {str(job.output)!r} is a folder. Give a file's path.")
-        if job.output.exists() and any(job.output.samefile(path) for path in self._inputs.paths()):
-            raise PhaserError(
-                f"The output {str(job.output)!r} would overwrite the source. Give another path."
-            )
-        if job.working_dir and job.output.resolve() in {
-            (job.working_dir / name).resolve() for name in names
-        }:
-            raise PhaserError(
-                f"The output {str(job.output)!r} is one of the run's working files. "
-                "Give another path."
-            )
-
-    def _prepare(self) -> None:
-        """Take up an earlier run if asked to, and clear the working directory of it."""
-        job, folder = self._job, self._folder
-        carried: list[str] = []
-        if self._start:
-            earlier = Resumption(job, self._start)
-            earlier.check(self._fingerprint(self._start), self._inputs.same_source)
-            self._table = earlier.restore(self._context, self.result)
-            carried = earlier.file_names()
-        if not folder:
-            return
-        folder.check_free(self._file_names())
+    def _clear(self, folder: WorkingDirectory, carried: list[str]) -> None:
         moved = folder.archive()
         self._inputs.follow(moved)
         for name in dict.fromkeys(carried):
             if archived := moved.get((folder.path / name).resolve()):
                 folder.carry_over(name, archived)
-        if job.keep_runs is not None:
-            folder.prune(job.keep_runs, spare=self._inputs.paths())
+        if self._job.keep_runs is not None:
+            folder.prune(self._job.keep_runs, spare=self._inputs.paths())
 
-    def _fingerprint(self, phases: int) -> dict[str, Any]:
-        return self._inputs.fingerprint(self._job.phases[:phases], self._context) | self._marks
+    def _fingerprint(self, last: Node) -> dict[str, Any]:
+        return self._inputs.fingerprint(last, self._context) | self._marks
 
-    def _run(self, writer: Writer) -> None:
+    def _run_and_record(self, writer: Writer) -> None:
         try:
-            self._read(writer)
-            passed = all(
-                self._run_phase(position, writer)
-                for position in range(self._start, len(self._job.phases))
+            try:
+                self.result.success = self._run_nodes(writer)
+            except DataException as error:
+                if is_fault(error):
+                    raise
+                where = (error.column, error.line) if isinstance(error, TableError) else ()
+                self._note(error.code, str(error.message), *where)
+            self._finish(writer)
+        except BaseException as fault:
+            self.result.success = False
+            self._note("fault", f"The run was stopped by {type(fault).__name__}.")
+            # Whatever stopped the run, a full disk say, may stop these too.
+            with suppress(Exception):
+                writer.flush(outputs=False)
+            with suppress(Exception):
+                self._finish(writer, fault)
+            raise
+
+    def _run_nodes(self, writer: Writer) -> bool:
+        self._advance("read")
+        for name, file in self._inputs.copies().items():
+            writer.copy_source(name, file)
+        self._inputs.load_extras(self._context, skip=self._done)
+        tasks = [
+            Task(
+                node.name,
+                {name: name for name in node.side_inputs}
+                | ({_ROWS: node.input} if node.input else {}),
+                partial(self._run_node, node, writer),
             )
+            for node in self._job.nodes
+        ]
+        # Holding a node's output here would keep it in memory while the next one runs.
+        passed = all(map(self._last_passed, run_tasks(tasks)))
+        self._advance("write")
+        writer.flush(outputs=passed)
+        return passed
+
+    def _last_passed(self, _: object) -> bool:
+        return self.result.phases[-1].success
+
+    def _run_node(self, node: Node, writer: Writer, inputs: dict[str, Table]) -> Table | None:
+        if self._earlier and node in self._done:
+            return self._earlier.restore(node, self.result)
+        if node.plan.steps or node.feed:
+            # These may take long or fail, so earlier checkpoints do not wait for them.
             self._stage = "write"
-            self._advance()
-            writer.flush(self._table if passed else None)
-            self.result.success = passed
-            self.result.table = self._table if passed else None
-        except DataException as error:
-            if is_fault(error):
-                raise
-            where = (
-                {"column": error.column, "line": error.line}
-                if isinstance(error, TableError)
-                else {}
-            )
-            self._note(error.code, str(error.message), **where)
-        writer.wait()
-
-    def _read(self, writer: Writer) -> None:
-        inputs = self._inputs
-        self._advance()
-        if inputs.file and inputs.copy_name:
-            writer.copy_source(inputs.copy_name, inputs.file)
-        inputs.load_extras(self._context, skip=self._job.phases[: self._start])
-        if self._table is None:
-            loaded = inputs.load()
-            self._table, self._malformed = loaded.table, loaded.malformed
-            self.result.read_as = loaded.notes
-            self.result.rows_read = loaded.table.height + loaded.malformed.height
-
-    def _run_phase(self, position: int, writer: Writer) -> bool:
-        job, context = self._job, self._context
-        plan = job.phases[position]
-        self._stage = "write"
-        if plan.steps:
-            # Steps may take long or fail, so earlier checkpoints do not wait for them.
             writer.flush()
-        self._stage = plan.name
-        run = self._phase_run(plan)
-        malformed, self._malformed = self._malformed, None
+        run = self._run_phase(node, writer, inputs)
+        step = self.result.phases[-1]
+        level = logging.INFO if self._context.verbose else logging.DEBUG
+        counts = step.rows_in, step.rows_out, step.rows_rejected
+        logger.log(level, "%s: %d rows in, %d out, %d rejected", node.name, *counts)
+        if step.success:
+            self._stage = "write"
+            for output in node.plan.outputs:
+                writer.write_extra(self._context.extras[output.name])
+            resumable = self._folder and node in self._job.resumable
+            writer.queue(node, run.table, self._snapshot(node, run) if resumable else None)
+            self.result.table = run.table if node.is_final else self.result.table
+        return run.table
+
+    def _run_phase(self, node: Node, writer: Writer, inputs: dict[str, Table]) -> PhaseRun:
+        context, result = self._context, self.result
+        malformed, sources = self._read(node, inputs)
+        self._stage = node.name
+        rejected = result.rows_rejected
+        read = result.rows_read + (inputs[_ROWS].origin.last_number if node.feed else 0)
+        run = PhaseRun(
+            node.plan,
+            inputs.pop(_ROWS),
+            context,
+            dry_run=result.dry_run,
+            progress=self._job.progress,
+            run_limit=lambda more: too_many_rejected(rejected + more, read, self._job.max_rejected),
+        )
+        for name, table in inputs.items():
+            context.set_source(name, table.frame().drop(PHASER_ROW_NUM))
+        finished = False
         try:
             run.execute(malformed)
+            finished = True
         finally:
-            self.result.phases.append(run.result)
-            writer.write_rejects(run)
-        self._table = run.table
-        level = logging.INFO if context.verbose else logging.DEBUG
-        logger.log(
-            level,
-            "%s: %d rows in, %d out, %d rejected",
-            plan.name,
-            run.result.rows_in,
-            run.result.rows_out,
-            run.result.rows_rejected,
-        )
-        if not run.result.success:
-            return False
-        self._stage = "write"
-        for output in plan.outputs:
-            writer.write_extra(context.extras[output.name])
-        if writer.keeps_checkpoints:
-            last = position == len(job.phases) - 1
-            writer.queue_checkpoint(
-                plan.name, run.table, None if last else self._snapshot(run, position)
+            for name in inputs:
+                del context.extras[name]
+            quarantines = node.dead_letters is not None
+            result.phases.append(
+                StepResult.of(run, quarantines, finished, sources=sources, final=node.is_final)
             )
-        return True
+            writer.write_rejects(node, run)
+        return run
 
-    def _phase_run(self, plan: PhasePlan) -> PhaseRun:
-        table, self._table = self._table, None
-        assert table
-        earlier, read, limit = (
-            self.result.rows_rejected,
-            self.result.rows_read,
-            self._job.max_rejected,
-        )
-        return PhaseRun(
-            plan,
-            table,
-            self._context,
-            dry_run=self.result.dry_run,
-            progress=self._job.progress,
-            run_limit=lambda rejected: too_many_rejected(earlier + rejected, read, limit),
-        )
+    def _read(
+        self, node: Node, inputs: dict[str, Table]
+    ) -> tuple[pl.DataFrame | None, list[dict[str, Any]]]:
+        """If the node has a feed, put its rows among `inputs`."""
+        if not node.feed:
+            return None, []
+        self._advance("read")
+        loaded, sources = self._inputs.feeds[node.name].load()
+        inputs[_ROWS] = loaded.table
+        return loaded.malformed, sources
 
-    def _snapshot(self, run: PhaseRun, position: int) -> Snapshot:
+    def _snapshot(self, node: Node, run: PhaseRun) -> Snapshot:
         snapshot = Snapshot.take(
             run.table,
             self._context.log.problems(run.ledger.start),
-            result=asdict(run.result),
-            read_as=self.result.read_as,
-            inputs=self._fingerprint(position + 1),
+            result=self.result.phases[-1].to_dict(),
+            inputs=self._fingerprint(node),
         )
         snapshot.keep_context(self._context, self._given)
         return snapshot
 
-    def _advance(self) -> None:
+    def _advance(self, stage: str) -> None:
+        self._stage = stage
         if self._job.progress:
-            self._job.progress(self._stage, 0, 0)
+            self._job.progress(stage, 0, 0)
 
-    def _note(self, code: str, message: str, **where: Any) -> None:
-        self._context.log.add(Event(None, self._stage, ERROR, code=code, message=message, **where))
+    def _note(
+        self, code: str, message: str, column: str | None = None, line: int | None = None
+    ) -> None:
+        self._context.log.add(
+            Event(None, self._stage, ERROR, None, line, column, None, code, message)
+        )
 
     def _finish(self, writer: Writer, fault: BaseException | None = None) -> None:
-        self.result.extras = {name: extra.data for name, extra in self._context.extras.items()}
-        self.result.duration_seconds = perf_counter() - self._started
-        writer.finish(self.result, fault)
+        result = self.result
+        writer.wait()
+        result.table = result.table if result.success else None
+        result.extras = {name: extra.data for name, extra in self._context.extras.items()}
+        result.duration_seconds = perf_counter() - self._started
+        writer.finish(result, fault)

@@ -21,7 +21,8 @@ from phaser.formats.rejects import rejects_table
 from phaser.formats.source import Source
 from phaser.formats.staging import Staging
 from phaser.phase.execute import PhaseRun
-from phaser.pipeline.job import LOG, RECORD, Job
+from phaser.pipeline.dead_letters import write_dead_letters
+from phaser.pipeline.job import LOG, RECORD, Job, Node, Target
 from phaser.pipeline.log import log_text
 from phaser.pipeline.result import PipelineResult
 from phaser.pipeline.snapshot import FORMAT_VERSION, Snapshot, part_name
@@ -35,22 +36,21 @@ _BACKGROUND_BYTES, _BACKGROUND_ROWS = 2**21, 2000
 
 
 class _Checkpoint(NamedTuple):
-    phase: str
-    table: Table
+    node: Node
     snapshot: Snapshot | None
 
 
 class Writer:
-    """Checkpoints wait in a queue, so that phases that change nothing share one pass."""
+    """Checkpoints and outputs wait in a queue, so that those of one table share one pass."""
 
-    def __init__(self, job: Job, folder: WorkingDirectory | None, output: Path | None) -> None:
+    def __init__(self, job: Job, folder: WorkingDirectory | None, dry_run: bool) -> None:
         self._job = job
         self._folder = folder
-        self._output = output
-        self._queue: list[_Checkpoint] = []
+        self._dry_run = dry_run
+        self._queue: dict[Table, tuple[list[_Checkpoint], list[Target]]] = {}
         self._background: list[Future[None]] = []
         self._resources = ExitStack()
-        self._final = self._resources.enter_context(self._staging("final"))
+        self._outputs = self._resources.enter_context(self._staging("outputs"))
         self._pool = self._resources.enter_context(ThreadPoolExecutor(1, "phaser-write"))
 
     def __enter__(self) -> Self:
@@ -58,10 +58,6 @@ class Writer:
 
     def __exit__(self, *_: object) -> None:
         self._resources.close()
-
-    @property
-    def keeps_checkpoints(self) -> bool:
-        return self._folder is not None and self._job.checkpoints
 
     def _staging(self, purpose: str) -> Staging:
         return self._folder.staging(purpose) if self._folder else Staging()
@@ -85,8 +81,12 @@ class Writer:
     def copy_source(self, name: str, source: Source) -> None:
         self._publish(name, source.copy_to, background=source.size > _BACKGROUND_BYTES)
 
-    def write_rejects(self, run: PhaseRun) -> None:
+    def write_rejects(self, node: Node, run: PhaseRun) -> None:
         ledger = run.ledger
+        if (letters := node.dead_letters) and not self._dry_run:
+            with self._staging("letters") as staging:
+                write_dead_letters(ledger, letters.contract, staging.path_for(letters.path))
+                staging.commit()
         if not ledger.rejected or not self._folder:
             return
         problems = ledger.log.problems(ledger.start)
@@ -97,11 +97,7 @@ class Writer:
 
         # Spelling a user's objects runs their code, which belongs on their thread.
         plain = pl.Object not in ledger.entry.schema.values() and not ledger.added
-        self._publish(
-            self._job.rejects_name(run.plan.name),
-            write,
-            plain and ledger.rejected > _BACKGROUND_ROWS,
-        )
+        self._publish(node.rejects_name, write, plain and ledger.rejected > _BACKGROUND_ROWS)
 
     def write_extra(self, extra: Extra) -> None:
         if self._folder:
@@ -109,33 +105,35 @@ class Writer:
             write = partial(write_table, table, format=self._job.save_format)
             self._publish(self._job.extra_name(extra.name), write)
 
-    def queue_checkpoint(self, phase: str, table: Table, snapshot: Snapshot | None) -> None:
-        self._queue.append(_Checkpoint(phase, table, snapshot))
+    def queue(self, node: Node, table: Table, snapshot: Snapshot | None) -> None:
+        if node.checkpoint and self._folder:
+            self._queue.setdefault(table, ([], []))[0].append(_Checkpoint(node, snapshot))
+        if node.target and not self._dry_run:
+            self._queue.setdefault(table, ([], []))[1].append(node.target)
 
-    def flush(self, final: Table | None = None) -> None:
-        """Publish the queued checkpoints; with `final`, also prepare the output."""
-        queue, self._queue = self._queue, []
-        output = self._final.path_for(self._output) if final and self._output else None
-        while queue:
-            table = queue[0].table
-            group = [checkpoint for checkpoint in queue if checkpoint.table is table]
-            queue = [checkpoint for checkpoint in queue if checkpoint.table is not table]
-            if self._write_checkpoints(group, output if table is final else None):
-                output = None
-        if final and output:
-            self._write(final, output, self._job.output_format)
+    def flush(self, outputs: bool = True) -> None:
+        """Publish the queued checkpoints, and prepare the queued outputs if they are wanted."""
+        while self._queue:
+            checkpoints, targets = self._queue.pop(table := next(iter(self._queue)))
+            staged = [Target(self._outputs.path_for(t.path), t.format) for t in targets if outputs]
+            if checkpoints:
+                self._write_checkpoints(table, checkpoints, staged)
+            for path, format in staged:
+                self._write(table, path, format)
 
-    def _write_checkpoints(self, group: Sequence[_Checkpoint], output: Path | None) -> bool:
-        """Write checkpoints of one table. True if `output` was written in the same pass."""
-        job, folder, table = self._job, self._folder, group[0].table
+    def _write_checkpoints(
+        self, table: Table, group: Sequence[_Checkpoint], targets: list[Target]
+    ) -> None:
+        """Write checkpoints of one table. A target that shares the pass is taken off the list."""
+        job, folder = self._job, self._folder
         assert folder
         with self._staging("checkpoint") as staging:
-            paths = [staging.path_for(folder.claim(job.checkpoint_names[c.phase])) for c in group]
+            paths = [staging.path_for(folder.claim(str(c.node.checkpoint))) for c in group]
             first = paths[0]
-            together = bool(table.headers) and self._is_plain_csv(first, job.save_format)
-            together &= output is not None and self._is_plain_csv(output, job.output_format)
-            if output and together:
-                write_twice(table, output, first)
+            sharing = [target for target in targets if self._is_plain_csv(*target)]
+            if sharing and table.headers and self._is_plain_csv(first, job.save_format):
+                write_twice(table, sharing[0].path, first)
+                targets.remove(sharing[0])
             else:
                 self._write(table, first, job.save_format, with_numbers=True)
             for path in paths[1:]:
@@ -143,13 +141,11 @@ class Writer:
                     self._write(table, path, job.save_format, with_numbers=True)
                 else:
                     shutil.copyfile(first, path)
-            for checkpoint, path in zip(group, paths, strict=True):
-                if checkpoint.snapshot:
+            for (node, snapshot), path in zip(group, paths, strict=True):
+                if snapshot:
                     readable = path if self._is_plain_csv(path, job.save_format) else None
-                    path_for = partial(self._part_path, staging, checkpoint.phase)
-                    checkpoint.snapshot.write(path_for, readable)
+                    snapshot.write(partial(self._part_path, staging, node.name), readable)
             staging.commit()
-        return together
 
     def _is_plain_csv(self, path: Path, format: Format) -> bool:
         return self._job.save is None and format is CSV and path.suffix.lower() != GZIP
@@ -171,29 +167,22 @@ class Writer:
             future.result()
 
     def finish(self, result: PipelineResult, fault: BaseException | None = None) -> None:
-        """Write the log and the record, and if the run succeeded, publish the output.
+        """Write the log and the record, and if the run succeeded, publish the outputs.
 
-        All three are whole before any is renamed, so a full disk cannot leave a new output
-        beside the record of a failure.
+        All are whole before any is renamed, so a full disk cannot leave a new output beside the
+        record of a failure.
         """
-        staging = (
-            self._final
-            if result.success
-            else self._resources.enter_context(self._staging("failed"))
-        )
-        if folder := self._folder:
-            log, record = (staging.path_for(folder.claim(name)) for name in (LOG, RECORD))
-            log.write_text(log_text(result, fault), encoding="utf-8")
-            files = [
-                name
-                for name in folder.written
-                if name in (LOG, RECORD) or (folder.path / name).exists()
-            ]
-            content = {
-                "format_version": FORMAT_VERSION,
-                "phaser_version": VERSION,
-                **result.to_dict(),
-                "files": files,
-            }
-            record.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
-        staging.commit()
+        with self._staging("record") as staging:
+            if folder := self._folder:
+                log, record = (staging.path_for(folder.claim(name)) for name in (LOG, RECORD))
+                log.write_text(log_text(result, fault), encoding="utf-8")
+                record.write_text(_record_text(result, folder), encoding="utf-8")
+            if result.success:
+                self._outputs.commit()
+            staging.commit()
+
+
+def _record_text(result: PipelineResult, folder: WorkingDirectory) -> str:
+    files = [n for n in folder.written if n in (LOG, RECORD) or (folder.path / n).exists()]
+    versions = {"format_version": FORMAT_VERSION, "phaser_version": VERSION}
+    return json.dumps({**versions, **result.to_dict(), "files": files}, indent=2) + "\n"

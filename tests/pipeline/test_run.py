@@ -152,8 +152,8 @@ def test_the_record_says_how_the_source_was_read():
     Orders("work", "in.csv").run()
 
     record = json.loads(Path("work/run.json").read_text())
-    assert record["source"].items() >= {"delimiter": ";", "header_line": 2}.items()
     clean = record["step_results"][0]
+    assert clean["sources"][0].items() >= {"delimiter": ";", "header_line": 2}.items()
     assert clean["inferred"] == {"price": {"decimal": ","}, "day": {"dayfirst": True}}
     assert clean["types"] == {"id": "Int64", "shop": "String", "price": "Float64", "day": "Date"}
 

@@ -1,0 +1,93 @@
+"""Mistakes in how a pipeline is put together, found before any data is read."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from phaser.errors import PhaserError, listing, suggestion
+from phaser.formats.staging import is_stream
+from phaser.phase import Phase
+from phaser.phase.plan import PhasePlan
+from phaser.pipeline.job import Job
+from phaser.pipeline.workdir import is_inside
+
+
+def plans_of(phases: Sequence[Phase]) -> list[PhasePlan]:
+    """The phases' plans, with a number added where the same class is used again."""
+    plans: dict[str, PhasePlan] = {}
+    for position, phase in enumerate(phases, 1):
+        if type(phase).run is not Phase.run:
+            raise PhaserError(
+                f"Phase {phase.name!r} overrides run(), which pipelines do not call. "
+                "Move that code to a step."
+            )
+        plan = PhasePlan.of(phase)
+        if plan.name in plans and plan.name == type(phase).__name__:
+            plan = replace(plan, name=f"{plan.name}_{position}")
+        if plans.setdefault(plan.name, plan) is not plan:
+            raise PhaserError(f"Two phases are named {plan.name!r}. Give each its own name.")
+    return list(plans.values())
+
+
+def needed_sources(phases: Sequence[PhasePlan]) -> dict[str, PhasePlan]:
+    """Extra sources that no earlier phase produces, with the first phase that reads each."""
+    produced: set[str] = set()
+    needed: dict[str, PhasePlan] = {}
+    for phase in phases:
+        needed = {name: phase for name in phase.sources if name not in produced} | needed
+        for output in phase.outputs:
+            if output.name in produced and output.name not in phase.sources:
+                raise PhaserError(
+                    f"The extra output {output.name!r} is declared again in phase {phase.name!r}, "
+                    "which would replace it. To add to it, list it in extra_sources too."
+                )
+            produced.add(output.name)
+    return needed
+
+
+def check_sources(phases: Sequence[PhasePlan], files: Iterable[str], preset: Iterable[str]) -> None:
+    needed = needed_sources(phases)
+    outputs = {output.name: phase.name for phase in phases for output in phase.outputs}
+    for name, phase in needed.items():
+        holder = phase.sources[name]
+        if name in files or name in preset or (holder and holder.data):
+            continue
+        later = f" Phase {outputs[name]!r} produces it too late." if name in outputs else ""
+        raise PhaserError(
+            f"Phase {phase.name!r} needs the extra source {name!r}, but no earlier phase makes it."
+            f"{later or suggestion(name, outputs)} To read it from a file, call "
+            f"init_source({name!r}, path) or pass --{name} PATH."
+        )
+    for name in set(files).difference(needed):
+        raise PhaserError(
+            f"No phase needs an extra source {name!r} from a file. Those needed are "
+            f"{listing(needed)}.{suggestion(name, needed)}"
+        )
+
+
+def check_paths(job: Job, names: Sequence[str], sources: Sequence[Path]) -> None:
+    """Refuse paths that would make one file replace another. `names` are the working files."""
+    names = names if job.working_dir else []
+    if twice := [name for name, n in Counter(map(str.casefold, names)).items() if n > 1]:
+        raise PhaserError(
+            f"Two of this run's files would be named {listing(twice)}. Rename a phase or an extra."
+        )
+    if outside := [name for name in names if not is_inside(name)]:
+        raise PhaserError(
+            "phase_save_filename must give a name inside the working directory, "
+            f"not {listing(outside)}."
+        )
+    folder = (job.working_dir or Path()).resolve()
+    taken = dict.fromkeys((folder / name for name in names), "is one of the run's working files")
+    for output in job.outputs():
+        if is_stream(output):
+            continue
+        why = taken.get(output.resolve())
+        if output.is_dir():
+            why = "is a folder"
+        elif output.exists() and any(map(output.samefile, sources)):
+            why = "would overwrite the source"
+        if why:
+            raise PhaserError(f"The output {str(output)!r} {why}. Give another path.")
+        taken[output.resolve()] = "would be written twice"
