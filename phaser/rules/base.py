@@ -1,7 +1,7 @@
 """The rule type, its registry, and the one place that evaluates rules on a column."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
 from typing import Any, ClassVar
 
@@ -57,6 +57,13 @@ class Rule:
         """True for good values. Raises `Unsuitable` for a `dtype` that it cannot judge."""
         raise NotImplementedError
 
+    def passes_as_read(self, value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+        """`passes`, with the values spelt out first if the rule reads text."""
+        if not self.reads_text(dtype):
+            return self.passes(value, dtype)
+        text = value.map_batches(as_text, return_dtype=pl.String, is_elementwise=True)
+        return self.passes(text, pl.String())
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Rule) and (self.kind, self.params) == (other.kind, other.params)
 
@@ -94,17 +101,24 @@ def _failures(rules: Sequence[Rule], values: pl.Series, opaque: bool = False) ->
     return frame.lazy().select(checks).collect(engine="in-memory").get_columns()
 
 
-def _failures_by_type(rules: Sequence[Rule], cells: list[Any]) -> list[pl.Series]:
-    """Judge each value of a mixed column as it would be judged among its own kind."""
+def by_type(
+    cells: Sequence[Any], absent: Callable[[Any], bool] = is_missing
+) -> Iterator[tuple[pl.Series, pl.Series]]:
+    """The positions and values of each type in a mixed column. `absent` cells become nulls."""
     groups: defaultdict[object, list[int]] = defaultdict(list)
     for position, cell in enumerate(cells):
         kind = type(cell), getattr(cell, "tzinfo", None) is None
-        groups[None if is_missing(cell) else kind].append(position)
-    masks = [nulls("", len(cells), pl.Boolean) for _ in rules]
+        groups[None if absent(cell) else kind].append(position)
     for key, positions in groups.items():
         values = native(series_of("", [key and cells[position] for position in positions]))
+        yield pl.Series(positions, dtype=pl.UInt32), values
+
+
+def _failures_by_type(rules: Sequence[Rule], cells: list[Any]) -> list[pl.Series]:
+    """Judge each value of a mixed column as it would be judged among its own kind."""
+    masks = [nulls("", len(cells), pl.Boolean) for _ in rules]
+    for at, values in by_type(cells):
         opaque = values.dtype == pl.Object
         found = _failures(rules, as_text(values) if opaque else values, opaque)
-        at = pl.Series(positions, dtype=pl.UInt32)
         masks = [overlay(mask, at, part) for mask, part in zip(masks, found, strict=True)]
     return masks

@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from fractions import Fraction
@@ -12,14 +13,27 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from phaser.rules.base import Rule, Unsuitable
+from phaser.table.names import col
 from phaser.table.text import text_of
 from phaser.table.values import DECIMAL_DIGITS
 
 Comparison = Callable[[Any, Any], Any]
 
+WITHIN_INT64 = (pl.Int64, pl.Int32, pl.Int16, pl.Int8, pl.UInt32, pl.UInt16, pl.UInt8)
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    """A bound that is another cell of the same row."""
+
+    name: str
+    dtype: pl.DataType
+
 
 def compare(value: pl.Expr, dtype: pl.DataType, how: Comparison, bound: Any) -> pl.Expr:
     """`how(value, bound)` for an ordering such as `operator.ge`, with nothing rounded."""
+    if isinstance(bound, Neighbour):
+        return how(_comparable(value, dtype), _comparable(col(bound.name), bound.dtype))  # type: ignore[no-any-return]
     if isinstance(bound, int | float | Decimal) and not isinstance(bound, bool):
         if dtype.is_float():
             return how(value, pl.lit(float(bound), dtype))  # type: ignore[no-any-return]
@@ -32,6 +46,12 @@ def compare(value: pl.Expr, dtype: pl.DataType, how: Comparison, bound: Any) -> 
     raise Unsuitable(f"{dtype} values cannot be compared with {bound!r}")
 
 
+def _comparable(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    if isinstance(dtype, pl.Datetime) and dtype.time_zone:
+        return value.dt.convert_time_zone("UTC")
+    return value.cast(pl.String) if dtype in (pl.Categorical, pl.Enum) else value
+
+
 def _compare_exact(value: pl.Expr, dtype: pl.DataType, how: Comparison, bound: Any) -> pl.Expr:
     """Compare whole numbers of the column's smallest unit."""
     if abs(bound) >= 10**DECIMAL_DIGITS:
@@ -41,7 +61,7 @@ def _compare_exact(value: pl.Expr, dtype: pl.DataType, how: Comparison, bound: A
     whole = math.ceil(units) if how in (operator.ge, operator.lt) else math.floor(units)
     if abs(whole) >= 10**DECIMAL_DIGITS:
         return value.is_not_null() & bool(how(0, whole))
-    fits = dtype == pl.Int64 and abs(whole) < 2**63
+    fits = dtype in WITHIN_INT64 and abs(whole) < 2**63
     return how(value.to_physical(), pl.lit(whole, pl.Int64 if fits else pl.Int128))  # type: ignore[no-any-return]
 
 
@@ -85,3 +105,21 @@ class MaxValue(_Bound):
 
     def passes(self, value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
         return compare(value, dtype, operator.le if self.inclusive else operator.lt, self.value)
+
+
+class EqualTo(Rule):
+    kind = "equal_to"
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    @property
+    def expected(self) -> str:
+        return f"{text_of(self.value)} (equal_to)"
+
+    def passes(self, value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+        if not dtype.is_numeric():
+            return compare(value, dtype, operator.eq, self.value)
+        # Exact comparison rounds the bound, which is only sound for an ordering.
+        at_least = compare(value, dtype, operator.ge, self.value)
+        return at_least & compare(value, dtype, operator.le, self.value)

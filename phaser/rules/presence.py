@@ -7,15 +7,20 @@ from phaser.table.values import missing
 
 
 class NotNull(Rule):
+    """Not missing. With `literal`, NaN and empty text count as values."""
+
     kind = "null"
     judges_missing = True
+
+    def __init__(self, literal: bool = False) -> None:
+        self.literal = literal
 
     @property
     def expected(self) -> str:
         return "a value (null=False)"
 
     def passes(self, value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
-        return ~missing(value, dtype)
+        return value.is_not_null() if self.literal else ~missing(value, dtype)
 
 
 class NotBlank(Rule):

@@ -9,6 +9,7 @@ import polars as pl
 
 from phaser.errors import listing
 from phaser.rules.base import Rule
+from phaser.rules.bounds import WITHIN_INT64
 from phaser.table.native import native
 from phaser.table.text import text_of
 from phaser.table.values import DECIMAL_DIGITS, series_of
@@ -42,13 +43,15 @@ class AllowedValues(Rule):
             return value.dt.epoch("us").is_in(self._instants(dtype).implode())
         numbers = [number for text in self._text if (number := _number(text)) is not None]
         if dtype.is_float():
-            return value.is_in(pl.Series([float(n) for n in numbers], dtype=dtype).implode())
+            unbounded = [text for text in self._text if text in ("NaN", "inf", "-inf")]
+            floats = [*map(float, numbers), *map(float, unbounded)]
+            return value.is_in(pl.Series(floats, dtype=dtype).implode())
         scale = dtype.scale if isinstance(dtype, pl.Decimal) else 0
         units = [Fraction(number) * 10**scale for number in numbers]
         whole = [int(n) for n in units if n.denominator == 1 and abs(n) < 10**DECIMAL_DIGITS]
-        return (
-            value.to_physical().cast(pl.Int128).is_in(pl.Series(whole, dtype=pl.Int128).implode())
-        )
+        fits = dtype in WITHIN_INT64 and all(abs(n) < 2**63 for n in whole)
+        wide = pl.Int64 if fits else pl.Int128
+        return value.to_physical().cast(wide).is_in(pl.Series(whole, dtype=wide).implode())
 
     def _instants(self, dtype: pl.Datetime) -> pl.Series:
         alike = [

@@ -8,6 +8,8 @@ from phaser.errors import PhaserError
 from phaser.rules.base import Rule
 
 _FLAGS = {re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s", re.VERBOSE: "x", re.ASCII: "a"}
+# An escape, a character class, or a `$` that is in neither.
+_TOKENS = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\$", re.DOTALL)
 
 
 class _TextRule(Rule):
@@ -55,9 +57,13 @@ def _polars_accepts(pattern: str) -> bool:
 
 def _compiled(pattern: str) -> re.Pattern[str]:
     try:
-        return re.compile(pattern)
+        compiled = re.compile(pattern)
     except re.error as error:
         raise PhaserError(f"pattern {pattern!r} is not a regular expression: {error}.") from None
+    if compiled.flags & re.MULTILINE:
+        return compiled
+    # Python's `$` also matches before a final newline. Polars' is the very end.
+    return re.compile(_TOKENS.sub(lambda token: r"\Z" if token[0] == "$" else token[0], pattern))
 
 
 class _Length(_TextRule):

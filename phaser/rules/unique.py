@@ -1,12 +1,13 @@
 """Uniqueness, which needs the whole table."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import polars as pl
 
 from phaser.events import about_cell
 from phaser.rules.base import Rule, Scope
+from phaser.rules.repeats import repeated
 from phaser.table import Table
 from phaser.table.native import native
 from phaser.table.text import WHITESPACE, as_text, text_of
@@ -49,7 +50,9 @@ class Unique(Rule):
             value = value.str.to_lowercase() if self.ignore_case else value
         return pl.when(~missing(value, dtype)).then(value)
 
-    def _identities(self, values: pl.Series) -> pl.Series:
+    def _identities(
+        self, values: pl.Series, absent: Callable[[Any], bool] = is_missing
+    ) -> pl.Series:
         """Number mixed values so that those equal in Python get the same number."""
         seen: dict[Any, int] = {}
         numbers: list[int | None] = []
@@ -57,21 +60,26 @@ class Unique(Rule):
             if isinstance(value, str):
                 value = value.strip(WHITESPACE) if self.strip else value
                 value = value.lower() if self.ignore_case else value
-            numbers.append(
-                None if is_missing(value) else seen.setdefault(_hashable(value), len(seen))
-            )
+            numbers.append(None if absent(value) else seen.setdefault(_hashable(value), len(seen)))
         return pl.Series(values.name, numbers, dtype=pl.UInt32)
+
+    def every_copy(self, frame: pl.DataFrame) -> pl.Series:
+        """Which rows equal another, the first included. Null equals null, and NaN equals NaN."""
+        keys = [
+            self._identities(values, lambda cell: cell is None)
+            if values.dtype == pl.Object
+            else values
+            for values in frame
+        ]
+        return repeated(pl.DataFrame(keys, height=frame.height))
 
     def later_copies(self, table: Table, names: Sequence[str]) -> pl.DataFrame:
         """An event for each row whose key an earlier row has."""
         keys = self.keys(table, names)
         key = pl.struct(keys.columns) if keys.width > 1 else pl.col("0")
-        if keys.width == 1 and not keys["0"].has_nulls() and keys["0"].n_unique() == keys.height:
-            return pl.DataFrame()
-        judged = keys.with_row_index("at").filter(
-            pl.any_horizontal(pl.col(keys.columns).is_not_null())
-        )
-        if judged.select(self.passes(key, pl.Struct({})).all()).item():
+        judged = keys.with_row_index("at").filter(repeated(keys))
+        judged = judged.filter(pl.any_horizontal(pl.col(keys.columns).is_not_null()))
+        if judged.is_empty():
             return pl.DataFrame()
         copies = judged.select("at", first=pl.col("at").first().over(key)).filter(
             pl.col("at") != pl.col("first")
@@ -95,6 +103,8 @@ class Unique(Rule):
 
 
 def _hashable(value: Any) -> Any:
+    if isinstance(value, float) and value != value:
+        return float, "NaN"
     if isinstance(value, dict):
         return dict, frozenset((key, _hashable(item)) for key, item in value.items())
     if isinstance(value, list | tuple):

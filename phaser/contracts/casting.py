@@ -1,0 +1,149 @@
+"""The columns that give a table of text the types that a contract speaks of."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from phaser.columns import (
+    BooleanColumn,
+    Column,
+    DateColumn,
+    DateTimeColumn,
+    DecimalColumn,
+    FloatColumn,
+    IntColumn,
+)
+from phaser.contracts.checks import CellCheck
+from phaser.contracts.dtypes import (
+    BOOLEAN,
+    MOMENT,
+    NUMBER,
+    TEXT,
+    TIME,
+    dtype_named,
+    family_of,
+    family_of_value,
+)
+from phaser.contracts.files.types.time import TimeColumn
+from phaser.contracts.operands import ColumnReference
+from phaser.contracts.schema import Dtype, alternatives
+from phaser.table import Table
+
+if TYPE_CHECKING:
+    from phaser.contracts.contract import Contract
+
+_UNTYPED = (pl.String, pl.Object, pl.Null)
+_MOSTLY = 0.5
+
+
+def typed_columns(contract: "Contract", table: Table) -> list[Column]:
+    """The contract's own columns, then one for each other column that must be cast.
+
+    The schema gives the types. A text column that it leaves open is read as what the steps
+    compare it with, since they could not be evaluated otherwise.
+
+    >>> from phaser.contracts import Contract, Step
+    >>> paid = Step("col_vals_gt", columns="fee", value=0)
+    >>> loans = Contract("loans", schema={"ref": "Int64", "fee": None}, steps=[paid])
+    >>> typed_columns(loans, Table.of(pl.DataFrame({"ref": ["7"], "fee": ["1.5"]})))
+    [IntColumn('ref'), FloatColumn('fee')]
+    """
+    declared, compared = _declared_types(contract), _compared_with(contract)
+    columns = list(contract.columns)
+    for name, found in table.schema.items():
+        if not name.strip() or any(column.matches(name) for column in contract.columns):
+            continue
+        if declared.get(name):
+            column = _as_declared(table.column(name), alternatives(declared[name]))
+        elif name in compared and found == pl.String:
+            column = _as_compared(table.column(name), compared[name])
+        else:
+            continue
+        columns += [column] if column else []
+    return columns
+
+
+def _declared_types(contract: "Contract") -> dict[str, Dtype]:
+    schemas = [
+        check.values["schema"]
+        for step in reversed(contract.all_steps())
+        if step.method == "col_schema_match" and step.active is not False and not step.pre
+        for check in step.checks
+    ]
+    return {name: dtype for schema in schemas for name, dtype in schema.items() if dtype}
+
+
+def _as_declared(cells: pl.Series, names: Sequence[str]) -> Column | None:
+    wanted = [dtype for dtype in map(dtype_named, names) if dtype is not None]
+    if not wanted or cells.dtype in wanted:
+        return None
+    # Of several number types, take one that does not refuse fractions.
+    fractional = [each for each in wanted if each.is_float() or each.is_decimal()]
+    dtype = wanted[0]
+    if dtype.is_integer() and fractional and not _all_whole(cells):
+        dtype = fractional[0]
+    if cells.dtype not in _UNTYPED and family_of(cells.dtype) != family_of(dtype):
+        return None
+    return _column_of(cells.name, dtype)
+
+
+def _column_of(name: str, dtype: Any) -> Column | None:
+    if dtype == pl.UInt64:
+        return IntColumn(name, min_value=0)
+    if dtype.is_integer() and dtype != pl.Int64:
+        low, high = pl.select(low=dtype.min(), high=dtype.max()).row(0)
+        return IntColumn(name, min_value=low, max_value=high)
+    if dtype.is_decimal():
+        return DecimalColumn(name, places=dtype.scale if isinstance(dtype, pl.Decimal) else None)
+    if isinstance(dtype, pl.Datetime):
+        return DateTimeColumn(name, default_tz=dtype.time_zone)
+    kinds: dict[Any, type[Column]] = {
+        pl.Int64: IntColumn,
+        pl.Float32: FloatColumn,
+        pl.Float64: FloatColumn,
+        pl.Boolean: BooleanColumn,
+        pl.Date: DateColumn,
+        pl.Datetime: DateTimeColumn,
+        pl.Time: TimeColumn,
+    }
+    kind = kinds.get(dtype.base_type())
+    return kind(name) if kind else None
+
+
+def _compared_with(contract: "Contract") -> dict[str, str | None]:
+    """For each column that steps need as more than text, the family of type, if they tell it."""
+    families: dict[str, str | None] = {}
+    for check in _cell_checks(contract):
+        others = [each.name for each in check.operands if isinstance(each, ColumnReference)]
+        family = next(filter(None, map(family_of_value, check.operands)), None)
+        if family not in (None, TEXT) or TEXT not in (check.families or [TEXT]):
+            for name in (check.column, *others):
+                families[name] = families.get(name) or family
+    return families
+
+
+def _cell_checks(contract: "Contract") -> Iterator[CellCheck]:
+    for step in contract.steps:
+        if step.active is not False and not step.pre:
+            yield from (check for check in step.checks if isinstance(check, CellCheck))
+
+
+def _as_compared(cells: pl.Series, family: str | None) -> Column | None:
+    text = cells.filter(cells != "")
+    if family is None:
+        dated = text.str.contains(r"\d[-/.]\d+[-/.]\d").sum() > len(text) * _MOSTLY
+        family = MOMENT if dated else NUMBER
+    dtypes = {
+        NUMBER: pl.Int64() if family == NUMBER and _all_whole(text) else pl.Float64(),
+        MOMENT: pl.Datetime if family == MOMENT and text.str.contains(":").any() else pl.Date(),
+        BOOLEAN: pl.Boolean(),
+        TIME: pl.Time(),
+    }
+    return _column_of(cells.name, dtypes[family]) if family in dtypes else None
+
+
+def _all_whole(cells: pl.Series) -> bool:
+    if cells.dtype != pl.String:
+        return cells.dtype.is_integer()
+    return not cells.str.contains(r"[.,]\d|\d[eE]|\d{19}").any()

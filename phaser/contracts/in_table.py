@@ -1,0 +1,92 @@
+"""A contract's schema and steps on a phase's table, with what fails as events."""
+
+from copy import copy
+from typing import Final, NamedTuple
+
+import polars as pl
+
+from phaser.contracts.casting import typed_columns
+from phaser.contracts.checks import RowCheck
+from phaser.contracts.contract import Contract
+from phaser.contracts.data import TableData
+from phaser.contracts.results import StepResult
+from phaser.contracts.validation import Validation
+from phaser.events import SCHEMA, about_cell
+from phaser.table import Table
+from phaser.table.text import as_text
+
+__all__ = ["UNEVALUATED", "StepFindings", "check_steps", "typed_columns"]
+
+# The code of a step that could not be judged. Other codes are the step's method.
+UNEVALUATED: Final = "unevaluated"
+
+_ROWS: Final = pl.Schema(
+    {name: SCHEMA[name] for name in ("row_num", "column", "value", "code", "message")}
+)
+
+
+class TableFailure(NamedTuple):
+    code: str
+    column: str | None
+    # It holds no cell value.
+    message: str
+
+
+class StepFindings(NamedTuple):
+    # Event fields for each failing row and step, in the table's order.
+    rows: pl.DataFrame
+    table_failures: list[TableFailure]
+    validation: Validation
+
+
+def check_steps(contract: Contract, table: Table, *, empty_is_null: bool = True) -> StepFindings:
+    """Run the schema and the steps, and fire their actions. Columns and quality are left out.
+
+    >>> from phaser.contracts import Step
+    >>> stock = Contract("stock", steps=[Step("col_vals_ge", columns="count", value=0)])
+    >>> check_steps(stock, Table.of(pl.DataFrame({"count": [4, -1]}))).rows.row(0)
+    (2, 'count', '-1', 'col_vals_ge', "count: found '-1'; expected at least 0")
+    """
+    steps_only = copy(contract)
+    steps_only.columns, steps_only.quality = [], []
+    data = TableData(table, empty_is_null)
+    validation = Validation(steps_only, data).interrogate()
+    found, failures = [], []
+    for result in validation.steps:
+        if result.passed is not False:
+            continue
+        origins = result.origins() if result.evaluated and result.per_row else None
+        if origins is None:
+            failures.append(_table_failure(result))
+        else:
+            found.append(_events(result).with_columns(at=origins, row_num=data.numbers(origins)))
+    if not found:
+        return StepFindings(_ROWS.to_frame(), failures, validation)
+    rows = pl.concat(found).sort("at", maintain_order=True).select(_ROWS.names())
+    return StepFindings(rows, failures, validation)
+
+
+def _table_failure(result: StepResult) -> TableFailure:
+    message = result.failure_text
+    if result.evaluated and result.per_row:
+        message += " Its pre function leaves no way to tell which rows those came from."
+    column = ", ".join(result.check.named or ()) or None
+    return TableFailure(result.method if result.evaluated else UNEVALUATED, column, message)
+
+
+def _events(result: StepResult) -> pl.DataFrame:
+    data, check, at = result.data, result.check, result.positions()
+    assert data and isinstance(check, RowCheck)
+    remark = pl.lit(f"expected {check.expected}")
+    none = pl.lit(None, pl.String)
+    message = about_cell(pl.col("column"), pl.col("value"), remark)
+    if (blamed := check.blamed(data, at)) is not None:
+        column, value = pl.lit(blamed), none
+    elif names := check.named or check.needs:
+        cells = [pl.lit(as_text(data.column(name).gather(at))) for name in names]
+        joined = pl.concat_str([cell.fill_null("") for cell in cells], separator=", ")
+        column, value = pl.lit(", ".join(names)), joined if len(cells) > 1 else cells[0]
+    else:
+        column, value, message = none, none, pl.lit(f"Expected {check.expected}")
+    events = at.to_frame("at").with_columns(column=column, value=value, code=pl.lit(result.method))
+    return events.with_columns(message=message)
