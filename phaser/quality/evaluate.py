@@ -11,7 +11,7 @@ from phaser.quality.custom import run_custom
 from phaser.quality.metrics import METRICS, Unmeasurable
 from phaser.quality.report import Outcome, QualityReport
 from phaser.quality.rule import CUSTOM, EXPRESSION, QualityRule, quality_rules
-from phaser.quality.sql import failing_rows, parse_condition
+from phaser.quality.sql import failing_rows
 from phaser.table import PHASER_ROW_NUM
 
 
@@ -77,7 +77,7 @@ def _judge(rule: QualityRule, frame: pl.DataFrame) -> Outcome:
     if rule.type == CUSTOM:
         return _judge_custom(rule, frame)
     if rule.type == EXPRESSION:
-        observed, rows = failing_rows(parse_condition(options["expression"]), frame)
+        observed, rows = failing_rows(options["expression"], frame)
     else:
         observed, rows = METRICS[options["rule"]].measure(options, frame)
     broken = " and ".join(unmet(rule.assertions or {"mustBe": 0}, observed))

@@ -24,7 +24,7 @@ _READERS = re.compile(r"\bread_(?:csv|ipc|json|ndjson|parquet)\b", re.IGNORECASE
 _PLAIN_NUMBER = r"^\s*(?:[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)?\s*$"
 _READINGS_TRIED = 64
 MOST_TOKENS = 20_000
-MOST_OPERATORS = 500
+MOST_OPERATORS = 200
 _ENGINE_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 
@@ -35,7 +35,7 @@ def parse_condition(text: str) -> pl.Expr:
     ['due', 'lent']
     """
     tokens = list(islice(_tokens(text), MOST_TOKENS + 1))
-    # A long chain of operators is a deep tree, which would overflow the engine's stack.
+    # A long chain of operators is a deep tree, which takes the engine minutes to plan.
     operators = sum(t in ("and", "or", "xor", "not", "is") or t in "+-*/%<>=~^&|:" for t in tokens)
     if len(tokens) > MOST_TOKENS or operators > MOST_OPERATORS:
         raise ValueError(
@@ -77,11 +77,16 @@ def columns_of(condition: pl.Expr) -> list[str] | None:
     return list(dict.fromkeys(condition.meta.root_names()))
 
 
-def failing_rows(condition: pl.Expr, frame: pl.DataFrame) -> Measure:
-    """Rows for which `condition` is false or null; 1 or 0 if it is about the whole table."""
-    for reading in islice(_readings(native_frame(frame)), _READINGS_TRIED):
+def failing_rows(text: str, frame: pl.DataFrame) -> Measure:
+    """Rows for which the condition is false or null; 1 or 0 if it is about the whole table."""
+    condition, frame = parse_condition(text), native_frame(frame)
+    # Only a query knows the columns' types, and so that '2024-01-31' stands for a date.
+    dated = any(dtype.is_temporal() for dtype in frame.dtypes)
+    for reading in islice(_readings(frame), _READINGS_TRIED):
         with suppress(*_ENGINE_ERRORS):
-            verdicts = reading.select(condition)
+            verdicts = (
+                reading.sql(f"SELECT ({text}) FROM self") if dated else reading.select(condition)
+            )
             if any(dtype not in (pl.Boolean, pl.Null) for dtype in verdicts.dtypes):
                 raise Unmeasurable("the expression is not true or false; add a comparison")
             good = pl.all_horizontal(pl.all().cast(pl.Boolean).fill_null(False))

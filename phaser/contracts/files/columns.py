@@ -64,7 +64,7 @@ _HARMLESS |= {"__firstlineno__", "__static_attributes__", "__dict__", "__weakref
 
 
 @cache
-def options_of(kind: type[Column]) -> dict[str, inspect.Parameter]:
+def options_of(kind: type) -> dict[str, inspect.Parameter]:
     """Every named parameter that `kind` takes or passes on, but for the column's name."""
     return {
         name: parameter

@@ -71,6 +71,9 @@ def _only(entry: Entry, known: tuple[str, ...], what: str) -> None:
                 "with a data_quality rule of type expression.",
                 key,
             )
+    for key in known:
+        if key in entry.data and key not in entry and key not in ("const", "type"):
+            raise entry.unexpected(key, "a value", " Give one, or remove the key.")
     extensions = [key for key in entry.data if str(key).startswith("x-")]
     entry.only((*known, *_NOTES, *extensions), what)
 
@@ -82,7 +85,8 @@ def _columns(record: Entry, prefix: str, skipped: list[Plain]) -> list[Plain]:
         if name not in properties.data and (near := suggestion(name, properties.data, 0.8)):
             raise record.error(f"{name!r} is not among the properties.{near}", "required")
         # The schema `true` allows anything.
-        schema = Entry({}) if properties.data.get(name, True) is True else properties.child(name)
+        written = properties.data.get(name, True)
+        schema = Entry({} if written is True else written, properties.at(name))
         options, nullable = _options(schema, f"{prefix}{name}", skipped)
         # In a table, a key that is left out cannot be told from a null.
         if name not in required:

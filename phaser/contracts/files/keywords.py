@@ -48,8 +48,6 @@ def ecma_pattern(entry: Entry, key: str = "pattern") -> str | None:
     r"""The pattern, respelt where ECMA-262 differs: there, `\d` and `\w` are ASCII only."""
     if (pattern := entry.text(key)) is None:
         return None
-    # Look-around and back-references run in Python, whose `$` allows a last line break.
-    in_python = re.search(r"\(\?<?[=!]|\\[1-9]", pattern)
     parts, in_class = [], False
     for token in re.findall(r"\\.|.", pattern, re.DOTALL):
         if token[0] == "\\" and (members := _ASCII.get(token[1:].lower())):
@@ -61,8 +59,6 @@ def ecma_pattern(entry: Entry, key: str = "pattern") -> str | None:
             # Polars would take these for set operations.
             in_class = token != "]"
             token = "\\" + token if token in "[&~" else token
-        elif token == "$" and in_python:
-            token = r"(?![\s\S])"
         else:
             in_class = token == "["
         parts.append(token)

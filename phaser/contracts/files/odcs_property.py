@@ -165,7 +165,7 @@ class PropertyReader:
             column["timezone"] = False
         elif kind == "timestamp" and zoned and not zone:
             column["timezone"] = True
-            for key in column.keys() & keywords.BOUNDS.values() - set(zoned_bounds):
+            for key in (column.keys() & keywords.BOUNDS.values()) - set(zoned_bounds):
                 column[key] = _in_utc(options, column[key], spelling)
         elif kind == "timestamp" and (zone or zoned_bounds):
             column["default_tz"] = zone or "UTC"

@@ -13,10 +13,11 @@ from phaser.quality.rule import SEVERITIES
 PHASER = "phaser"
 
 COMPARISONS = [name for name in ASSERTIONS if name not in ("mustBeBetween", "mustBeOutside")]
+_OPERATORS = (*COMPARISONS, "mustBeBetween", "mustNotBeBetween")
 _KEYS = (
     "id", "name", "type", "description", "dimension", "severity", "unit", "method", "tags",
     "businessImpact", "schedule", "scheduler", "authoritativeDefinitions", "customProperties",
-    *COMPARISONS, "mustBeBetween", "mustNotBeBetween",
+    *_OPERATORS,
 )  # fmt: skip
 _TYPE_KEYS = {
     "library": ("metric", "rule", "arguments", "validValues"),
@@ -36,6 +37,7 @@ _OLD_NAMES = {
     "duplicateCount": "duplicateValues",
     "validValues": "invalidValues",
     "nullCheck": "nullValues",
+    "countCheck": "rowCount",
 }
 
 
@@ -50,10 +52,9 @@ def rule_of(check: Entry, column: str | None, columns: Sequence[str] = ()) -> Pl
     if is_ours(check):
         written = check.child("implementation")
         return QualityRule.from_dict(written.data, written.path).to_dict()
-    described = check.data.keys() <= set(_KEYS[: _KEYS.index("mustBe")]) and "description" in check
-    if kind == "library" and "type" not in check and described:
+    if kind == "library" and _only_describes(check):
         kind = "text"
-    what = check.data.get("metric") or check.data.get("rule") or kind
+    what = check.text("metric") or check.text("rule") or kind
     if kind == "library":
         rule = _library(check, column, columns) | _assertions(check)
     else:
@@ -67,6 +68,15 @@ def rule_of(check: Entry, column: str | None, columns: Sequence[str] = ()) -> Pl
         severity=SEVERITIES.get(str(check.data.get("severity")).strip().lower()),
     )
     return QualityRule.from_dict(rule, check.path).to_dict()
+
+
+def _only_describes(check: Entry) -> bool:
+    """Whether the check gives nothing to measure, or a row count and nothing to hold it to."""
+    if check.data.keys() & _OPERATORS:
+        return False
+    if check.data.get("rule") == "countCheck":
+        return True
+    return "description" in check and not check.data.keys() & {"type", *_TYPE_KEYS["library"]}
 
 
 def _all_numbers(check: Entry) -> bool:

@@ -1,14 +1,17 @@
 """An Open Data Contract Standard v3 document as our contract mapping."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from phaser.columns.base import as_list
 from phaser.contracts.files.keywords import Plain
 from phaser.contracts.files.odcs_property import ELEMENT, PropertyReader, our_part
 from phaser.contracts.files.odcs_quality import is_ours, rule_of
 from phaser.errors import listing, suggestion
 from phaser.quality.entry import Entry, given, is_text
+from phaser.table.names import header_key
 
 _KEYS = (
     "apiVersion", "kind", "id", "name", "version", "status", "tenant", "tags", "domain",
@@ -32,6 +35,7 @@ def from_odcs(data: Mapping[str, Any], object_name: str | None) -> Plain:
     reader = PropertyReader()
     properties = list(filter(_is_declared, table.children("properties")))
     columns = [reader.named(element) for element in properties]
+    _drop_clashing_renames(columns)
     steps = []
     for check in table.children("quality"):
         if is_ours(check) and "step" in check.child("implementation"):
@@ -84,9 +88,17 @@ def _is_declared(element: Entry) -> bool:
     ours = our_part(element)
     if "restates" not in ours:
         return True
-    return ours.data["restates"] != {
-        k: v for k, v in element.data.items() if k != "customProperties"
-    }
+    now = {key: value for key, value in element.data.items() if key != "customProperties"}
+    return bool(now != ours.data["restates"])
+
+
+def _drop_clashing_renames(columns: list[Plain]) -> None:
+    """Two properties may share a physical name, but a header can only be one column."""
+    spellings = [{*map(header_key, [c["name"], *as_list(c.get("rename"))])} for c in columns]
+    claims = Counter(key for keys in spellings for key in keys)
+    for column in columns:
+        if any(claims[header_key(header)] > 1 for header in as_list(column.get("rename"))):
+            del column["rename"]
 
 
 def _primary_key(properties: list[Entry]) -> list[str]:

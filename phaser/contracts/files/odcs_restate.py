@@ -25,7 +25,7 @@ _QUALIFIERS = {"pre", "segments", "active", "inverse"}
 
 
 def restated_properties(schema: Any, steps: Sequence[Plain]) -> dict[str, Plain]:
-    """A property for each column that is named. Loading ignores these: the steps say it all."""
+    """A property for each column whose type shows. Loading ignores these: the steps say it all."""
     found: defaultdict[str, Plain] = defaultdict(dict)
     for name, dtype in schema.items() if isinstance(schema, Mapping) else ():
         found[name] |= _typed(dtype)
@@ -39,7 +39,8 @@ def restated_properties(schema: Any, steps: Sequence[Plain]) -> dict[str, Plain]
             found[subset[0]]["unique"] = True
         for name in as_list(arguments.get("columns")):
             _restate(found[name], method, arguments)
-    return {name: {"name": name} | element for name, element in found.items()}
+    # The standard's JSON schema refuses a property without a type, and a guess would mislead.
+    return {name: {"name": name} | known for name, known in found.items() if "logicalType" in known}
 
 
 def _typed(dtype: Any) -> Plain:
@@ -55,6 +56,9 @@ def _restate(element: Plain, method: str, arguments: Plain) -> None:
         element["required"] = True
     elif method == "col_vals_regex" and logical in (None, "string"):
         logical, options = "string", {"pattern": arguments["pattern"]}
+    elif method == "col_vals_in_set" and logical is None:
+        if {type(value) for value in arguments["set"]} - {type(None)} == {str}:
+            element["logicalType"] = "string"
     elif logical in (None, "integer", "number"):
         logical = logical or "number"
         if method in _BOUNDS:

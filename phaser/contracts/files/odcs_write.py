@@ -10,8 +10,10 @@ from copy import deepcopy
 from decimal import Decimal
 from typing import Any
 
+from phaser.columns import Column
+from phaser.columns.base import as_list
 from phaser.contracts.files import keywords
-from phaser.contracts.files.columns import columns_from_dicts, columns_to_dicts
+from phaser.contracts.files.columns import columns_from_dicts, columns_to_dicts, options_of
 from phaser.contracts.files.java_format import java_format
 from phaser.contracts.files.keywords import Plain
 from phaser.contracts.files.odcs_property import PropertyReader
@@ -19,8 +21,6 @@ from phaser.contracts.files.odcs_quality import COMPARISONS, METRICS, PHASER, ru
 from phaser.contracts.files.odcs_restate import restated_properties
 from phaser.quality import QualityRule, quality_rules
 from phaser.quality.entry import Entry, given, is_number
-
-API_VERSION = "v3.1.0"
 
 _LOGICAL = {
     "text": "string", "int": "integer", "float": "number", "decimal": "number",
@@ -46,8 +46,8 @@ _DIMENSIONS = (
 def to_odcs(contract: Mapping[str, Any]) -> Plain:
     """An ODCS document that, loaded again, judges data as `contract` does.
 
-    >>> odcs = to_odcs({"name": "loans", "columns": [{"name": "ref", "type": "int", "null": False}]})
-    >>> odcs["schema"][0]["properties"]
+    >>> ref = {"name": "ref", "type": "int", "null": False}
+    >>> to_odcs({"name": "loans", "columns": [ref]})["schema"][0]["properties"]
     [{'name': 'ref', 'logicalType': 'integer', 'required': True}]
     """
     rest = deepcopy(dict(contract.get("contract", contract)))
@@ -78,7 +78,8 @@ def to_odcs(contract: Mapping[str, Any]) -> Plain:
     # The standard insists on a version, so remember that there was none.
     table |= _ours(rest | ({} if version else {"version": None}))
     return {
-        "apiVersion": API_VERSION,
+        # The older version, which more tools read, has no `enum`.
+        "apiVersion": "v3.2.0" if any(map(_has_enum, properties.values())) else "v3.1.0",
         "kind": "DataContract",
         "id": name,
         "name": name,
@@ -86,6 +87,11 @@ def to_odcs(contract: Mapping[str, Any]) -> Plain:
         "status": "active",
         "schema": [table],
     }
+
+
+def _has_enum(element: Plain) -> bool:
+    inner = [*element.get("properties", []), *filter(None, [element.get("items")])]
+    return "enum" in element or any(map(_has_enum, inner))
 
 
 def _ours(options: Plain) -> Plain:
@@ -120,7 +126,9 @@ def _property(column: Plain) -> Plain:
         read = PropertyReader().named(Entry(element))
     [same] = columns_to_dicts(columns_from_dicts([read]))
     changed = [key for key in column | same if column.get(key) != same.get(key)]
-    return element | _ours({key: column.get(key) for key in changed})
+    # Null would remove an option just as well, but `strip: true` is plainer to read.
+    usual = {key: p.default for key, p in options_of(Column).items() if type(p.default) is bool}
+    return element | _ours({key: column.get(key, usual.get(key)) for key in changed})
 
 
 def _standard_property(column: Plain) -> Plain:
@@ -130,6 +138,7 @@ def _standard_property(column: Plain) -> Plain:
         options = {word: _finite(value) for word, value in options.items()}
     if spelling := column.get(f"{column['type']}_format"):
         options["format"] = java_format(spelling)
+    members = dict.fromkeys(v for v in column.get("allowed_values", []) if v is not None)
     filled = False in (column.get("null"), column.get("blank")) and "default" not in column
     return given(
         name=column.get("name"),
@@ -137,6 +146,7 @@ def _standard_property(column: Plain) -> Plain:
         logicalTypeOptions=given(**options) or None,
         required=filled or None,
         unique=column.get("unique"),
+        enum=[{"value": value} for value in members] or None,
         items=_standard_property(column["items"]) if "items" in column else None,
         properties=list(map(_standard_property, column.get("fields", []))) or None,
     )
@@ -152,6 +162,10 @@ def _standard_check(rule: QualityRule) -> Plain | None:
     """The rule in the standard's words, if they mean the same."""
     ours = rule.to_dict()
     if ours.get("rule") == "null_rate" and rule.type == "library":
+        operands = [n for operand in rule.assertions.values() for n in as_list(operand)]
+        # A share such as a third would round differently as a percentage.
+        if any(round(operand, 9) != operand for operand in operands):
+            return None
         ours = _as_value_count(ours, rule)
     check = given(
         name=rule.name,

@@ -81,7 +81,8 @@ def _json_as_yaml(text: str) -> str:
     def respell(token: re.Match[str]) -> str:
         if token[0].startswith('"'):
             try:
-                return json.dumps(json.loads(token[0]), ensure_ascii=False)
+                escaped = json.dumps(json.loads(token[0]), ensure_ascii=False)
+                return re.sub("[^ -~]", lambda mark: f"\\U{ord(mark[0]):08x}", escaped)
             except ValueError:
                 return token[0]
         return " " if token[0] == "\t" else f"!!float {token[0]}"

@@ -45,6 +45,8 @@ def _parsed(text: str) -> Any:
 
 def _broken(column: Column, cells: list[Any]) -> pl.Series:
     """Which of `cells` the column would refuse."""
+    if not cells:
+        return pl.Series(dtype=pl.Boolean)
     given = series_of("", cells)
     try:
         values, failed = column.cast_many(given, Survey(column.name, [given]))
@@ -146,7 +148,7 @@ class Items(_NestedRule):
 
     def judge(self, cells: list[Any]) -> list[bool]:
         owners, items = _owners(cells)
-        return _all_but(owners.filter(_broken(self.column, items)) if items else owners, len(cells))
+        return _all_but(owners.filter(_broken(self.column, items)), len(cells))
 
 
 class Field(_NestedRule):
@@ -163,7 +165,7 @@ class Field(_NestedRule):
 
     def judge(self, cells: list[Any]) -> list[bool]:
         name, required = self.column.name, self.column.required
-        broken = _broken(self.column, [cell.get(name) for cell in cells]) if cells else []
+        broken = _broken(self.column, [cell.get(name) for cell in cells])
         return [
             not bad and (name in cell or not required)
             for cell, bad in zip(cells, broken, strict=True)

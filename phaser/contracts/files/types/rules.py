@@ -13,7 +13,7 @@ from phaser.rules import Rule, Unsuitable
 from phaser.table.text import text_of
 
 
-def each_distinct(value: pl.Expr, test: Callable[[Any], bool]) -> pl.Expr:
+def _each_distinct(value: pl.Expr, test: Callable[[Any], bool]) -> pl.Expr:
     """`test` as an expression, called once for each distinct value that is not null."""
 
     def judge(values: pl.Series) -> pl.Series:
@@ -44,7 +44,7 @@ class MultipleOf(Rule):
         if dtype == pl.Int64 and step.numerator < 2**63:
             # In lowest terms, a whole number is a multiple of p/q just when it is one of p.
             return value % step.numerator == 0
-        return each_distinct(
+        return _each_distinct(
             value.cast(pl.String),
             lambda text: Decimal(text).is_finite() and Fraction(text) % step == 0,
         )
