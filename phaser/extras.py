@@ -65,9 +65,9 @@ class ExtraMapping(Extra):
                 "needs two, a key and a value; for other tables, declare ExtraRecords.",
                 code="extra_source",
             )
-        key, value = ("key", "value") if headers in (["value", "key"], []) else headers
         found: dict[Any, Any] = {}
         for row in table.rows():
+            key, value = ("key", "value") if headers == ["value", "key"] else headers
             if found.setdefault(row[key], cell := _nested(row[value])) != cell:
                 raise TableError(
                     f"The extra source {self.name!r} gives the key {row[key]!r} a second value "

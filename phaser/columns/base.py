@@ -251,7 +251,14 @@ class Column:
         return value
 
     def _check_order(self, low_name: str, low: Any, high_name: str, high: Any) -> None:
-        if low is not None and high is not None and low > high:
+        if low is None or high is None:
+            return
+        if bool(getattr(low, "tzinfo", None)) != bool(getattr(high, "tzinfo", None)):
+            raise PhaserError(
+                f"Column {self.name!r} has a time zone in only one of {low_name} and {high_name}. "
+                "Give it in both, or set default_tz."
+            )
+        if low > high:
             raise PhaserError(
                 f"Column {self.name!r} has {low_name}={low} above {high_name}={high}, "
                 "so no value could pass."

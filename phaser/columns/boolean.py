@@ -7,7 +7,7 @@ import polars as pl
 
 from phaser.columns.base import ColumnOptions, as_list
 from phaser.columns.survey import Survey
-from phaser.columns.typed import NULL_WORDS, Parser, TypedColumn
+from phaser.columns.typed import Parser, TypedColumn
 from phaser.errors import PhaserError, listing
 from phaser.table.text import WHITESPACE, text_of
 from phaser.table.values import filled_with
@@ -41,16 +41,12 @@ class BooleanColumn(TypedColumn):
         self.expected = (
             f"true ({'/'.join(self.true_values)}) or false ({'/'.join(self.false_values)})"
         )
-        if options.get("null_values") is None and self._meanings.keys() & NULL_WORDS:
-            # A word that the user gave a meaning is not missing.
-            spare = [word for word in NULL_WORDS if word not in self._meanings]
-            options["null_values"] = [
-                f(w) for w in spare for f in (str.lower, str.upper, str.title)
-            ]
+        # A word that the user gave a meaning is not missing.
+        self._null_words = [word for word in self._null_words if word not in self._meanings]
         super().__init__(name, *args, **options)
 
     def _cast(self, value: Any, survey: Survey) -> Any:
-        if isinstance(value, str) and not value.strip(WHITESPACE):
+        if isinstance(value, str) and not (value.strip(WHITESPACE) or self._is_null_word(value)):
             return self._meanings.get("")
         return super()._cast(value, survey)
 

@@ -197,9 +197,10 @@ class ColumnRun:
             for cell, done in zip(values, part.done.to_list(), strict=True)
             if not done
         )
-        distinct = [
-            cell for cell in {_key(cell): cell for cell in live}.values() if not is_missing(cell)
-        ]
+        firsts: dict[Any, Any] = {}
+        for cell in live:
+            firsts.setdefault(_key(cell), cell)
+        distinct = [cell for cell in firsts.values() if not is_missing(cell)]
         bad = {_key(value): str(why) for value, why in self._bad_among(distinct).items()}
         for part, values in zip(self._parts, cells, strict=True) if bad else ():
             remarks = pl.Series([bad.get(_key(cell)) for cell in values], dtype=pl.String)

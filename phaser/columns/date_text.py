@@ -1,7 +1,6 @@
 """How people spell dates and times, and whether a column puts the day or the month first."""
 
 import re
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 from functools import cache
 from typing import Any
@@ -100,8 +99,9 @@ def _parse_with_month_name(text: str) -> datetime:
         raise NotADate(" with a four-digit year; for two digits, give a format with %y")
     if len(text) > 100 or not re.search(_DIRECTIVES["%b"], text):
         raise NotADate
+    # The two days are weeks apart, or a bare "Monday" could lead both to the same date.
     moment = _dateutil(text, datetime(2000, 1, 1))
-    if moment != _dateutil(text, datetime(2004, 3, 3)) or f"{moment.year:04}" not in text:
+    if moment != _dateutil(text, datetime(2004, 3, 20)) or f"{moment.year:04}" not in text:
         raise NotADate(" in full, with a day, a month and a four-digit year")
     return moment
 
@@ -123,10 +123,16 @@ def _dateutil(text: str, default: datetime) -> datetime:
 
 
 def parse_formatted(text: str, spelling: str) -> datetime:
-    """`strptime`, except that PM counts even when the format says `%H`."""
+    """`strptime`, except that PM counts even with `%H`, and that no zone is dropped."""
     for attempt in (spelling.replace("%H", "%I"), spelling)["%p" not in spelling :]:
-        with suppress(ValueError):
-            return datetime.strptime(text, attempt)
+        try:
+            moment = datetime.strptime(text, attempt)
+        except ValueError:
+            continue
+        if moment.tzinfo or not ("%Z" in spelling or spelling.endswith("Z")):
+            return moment
+        if "%Z" not in spelling or re.search("(?i)UTC|GMT", text):
+            return moment.replace(tzinfo=UTC)
     raise NotADate
 
 
@@ -159,7 +165,8 @@ def shape_of(spelling: str) -> str | None:
     complete = {"%Y", "%d"} <= used and len(used & {"%m", "%b", "%B"}) == 1
     clock = used - {"%Y", "%m", "%d", "%b", "%B"}
     known = any(clock == set(re.findall(r"\.%f|%.", time)) for time in _TIMES)
-    if not complete or not known or len(used) < len(directives):
+    zoned_day = spelling.endswith("Z") and not clock
+    if not complete or not known or zoned_day or len(used) < len(directives):
         return None
     shape = "".join(_DIRECTIVES.get(token) or pl.escape_regex(token) for token in tokens)
     # With nothing between them, numbers must have their full width.

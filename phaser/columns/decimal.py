@@ -34,7 +34,7 @@ class DecimalColumn(NumberColumn):
         decimal: str | None = None,
         **options: Unpack[ColumnOptions],
     ) -> None:
-        if places is not None and places not in range(DECIMAL_DIGITS + 1):
+        if places is not None and not (type(places) is int and 0 <= places <= DECIMAL_DIGITS):
             raise PhaserError(f"Column {name!r} has places={places!r}. Use 0 to {DECIMAL_DIGITS}.")
         self.places = places
         super().__init__(

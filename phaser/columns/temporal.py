@@ -106,7 +106,7 @@ class TemporalColumn(TypedColumn):
         moments = (
             frame.select(pl.when(usual).then("parsed")).collect(engine="in-memory").to_series()
         )
-        if not self._format and spelling.endswith("Z"):
+        if spelling.endswith("Z"):
             moments = moments.dt.replace_time_zone("UTC")
         return self._from_moments(moments)
 

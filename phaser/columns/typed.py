@@ -18,8 +18,6 @@ from phaser.table.values import is_missing, nulls, overlay, series_of
 
 Parser = Callable[[pl.Series], pl.Series]
 
-NULL_WORDS = ("null", "none", "nan", "na", "n/a", "#n/a")
-
 # Python casts this many distinct cells sooner than Polars is set up to try.
 _FEW = 40
 
@@ -32,6 +30,8 @@ class TypedColumn(Column):
     expected: str
     min_value: Any = None
     max_value: Any = None
+    # Missing in any case, unless `null_values` is given.
+    _null_words: Sequence[str] = ("null", "none", "nan", "na", "n/a", "#n/a")
 
     def _parse(self, text: str, survey: Survey) -> Any:
         """The value of stripped text that is not a null word. Raises `BadValue`."""
@@ -79,7 +79,7 @@ class TypedColumn(Column):
         if not isinstance(value, str):
             return self._convert(value.item() if type(value).__module__ == "numpy" else value)
         text = value.strip(WHITESPACE)
-        if not text or (self.null_values is None and text.lower() in NULL_WORDS):
+        if not text or (self.null_values is None and text.lower() in self._null_words):
             return None
         return self._parse(text, survey)
 
@@ -107,7 +107,7 @@ class TypedColumn(Column):
         done = first(text)
         if done.null_count() == text.null_count():
             return done, None
-        at = done.is_null().arg_true()
+        at = (done.is_null() & text.is_not_null()).arg_true()
         odd = pl.DataFrame({"at": at, "text": text.gather(at)})
         failed = []
         if odd["text"].n_unique() > _FEW:
@@ -119,10 +119,11 @@ class TypedColumn(Column):
                     hit = parsed.is_not_null()
                     done = overlay(done, odd["at"].filter(hit), parsed.filter(hit), widen=True)
                     odd = odd.filter(~hit)
-        cells = odd["text"].fill_null("")
-        distinct = cells.unique()
+        if odd.is_empty():
+            return done, pl.concat(failed)
+        distinct = odd["text"].unique()
         patch, remarks = self._cast_each(distinct.to_list(), survey)
-        which = cells.replace_strict(distinct, range(len(distinct)), return_dtype=pl.UInt32)
+        which = odd["text"].replace_strict(distinct, range(len(distinct)), return_dtype=pl.UInt32)
         if patch.null_count() < len(patch):
             done = overlay(done, odd["at"], patch.gather(which), widen=True)
         failed.append(_failed(odd["at"], remarks.gather(which)))
@@ -131,7 +132,7 @@ class TypedColumn(Column):
     def _sift(self, odd: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         """Strip, drop the missing, and set aside what no spelling could explain."""
         text = pl.col("text")
-        words = ["", *(NULL_WORDS if self.null_values is None else ())]
+        words = ["", *(self._null_words if self.null_values is None else ())]
         odd = odd.with_columns(text.str.strip_chars()).filter(~text.str.to_lowercase().is_in(words))
         hopeless = odd.with_columns(hopeless=self._hopeless(text))["hopeless"]
         return odd.filter(~hopeless), odd.filter(hopeless).select(

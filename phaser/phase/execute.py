@@ -131,7 +131,8 @@ class PhaseRun:
             self._check_limits()
 
     def _all_rejected(self) -> bool:
-        return self.ledger.rejected > 0 and not self.table.height and not self.ledger.filtered
+        ledger = self.ledger
+        return ledger.rejected > 0 and not self.table.height and not ledger.left_some_out
 
     def _check_limits(self) -> None:
         ledger = self.ledger

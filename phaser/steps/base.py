@@ -112,7 +112,7 @@ class FunctionStep(Step):
         except ValueError:  # Some builtins have none.
             self._signature = inspect.signature(lambda data: data)
         others = list(self._signature.parameters.values())[1:]
-        self._wants_context = any(p.name == "context" or p.kind is p.VAR_KEYWORD for p in others)
+        self.wants_context = any(p.name == "context" or p.kind is p.VAR_KEYWORD for p in others)
 
     def __get__(self, instance: object, owner: type | None = None) -> Self:
         """Let a phase's methods be steps."""
@@ -124,7 +124,7 @@ class FunctionStep(Step):
         return bound
 
     def check_signature(self) -> None:
-        names = [*self.extra_sources, *self.extra_outputs, *["context"] * self._wants_context]
+        names = [*self.extra_sources, *self.extra_outputs, *["context"] * self.wants_context]
         try:
             self._signature.bind(None, **dict.fromkeys(names))
         except TypeError as error:
@@ -138,7 +138,7 @@ class FunctionStep(Step):
         arguments = {
             name: context.get_source(name) for name in (*self.extra_sources, *self.extra_outputs)
         }
-        if self._wants_context:
+        if self.wants_context:
             arguments["context"] = context
         return partial(self.function, **arguments) if arguments else self.function
 
@@ -148,7 +148,7 @@ class FunctionStep(Step):
         context = data if isinstance(data, Context) else kwargs.get("context") or Context()
         for name in {*self.extra_sources, *self.extra_outputs} - given:
             kwargs[name] = context.get_source(name) if name in context.extras else _Scratch(list)
-        if self._wants_context and "context" not in given:
+        if self.wants_context and "context" not in given:
             kwargs["context"] = context
         return self.function(data, *args, **kwargs)
 

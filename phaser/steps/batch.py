@@ -20,6 +20,7 @@ from phaser.table.records import (
     rows_of,
     written_back,
 )
+from phaser.table.values import take
 
 
 class BatchStep(WholeTableStep):
@@ -55,7 +56,7 @@ class BatchStep(WholeTableStep):
         for name in column_order(table.headers, cells, uniform):
             old = before = None
             if name in given:
-                old, values = frame.get_column(name).gather(at), given[name]
+                old, values = take(frame.get_column(name), at), given[name]
                 before = [None if position is None else values[position] for position in positions]
             columns.append(written_back(name, cells[name], before, old))
         return replace(table.with_frame(pl.DataFrame(columns)), open_headers=False)

@@ -16,7 +16,7 @@ from phaser.table.native import native
 from phaser.table.pandas_frames import column_from_pandas, flattened, is_pandas, to_pandas
 from phaser.table.records import records_of
 from phaser.table.text import as_text
-from phaser.table.values import nulls
+from phaser.table.values import nulls, take
 
 
 class DataFrameStep(WholeTableStep):
@@ -58,7 +58,6 @@ class DataFrameStep(WholeTableStep):
         """Call the function on `frame`. Columns that it leaves alone come back as they were."""
         *columns, numbers = frame.get_columns()
         columns += [numbers.cast(pl.Int64)] if self.pass_row_nums else []
-        old = {column.name: column for column in columns}
         frame_type = _annotated_type(self.function)
         if frame_type is None:
             given: Any = to_pandas(pl.DataFrame(columns))
@@ -67,20 +66,39 @@ class DataFrameStep(WholeTableStep):
             given = pl.DataFrame([native(column) for column in columns])
             result = call(given.lazy() if frame_type is pl.LazyFrame else given.clone())
         if isinstance(result, pl.LazyFrame | pl.DataFrame):
-            new = frame_of(result).get_columns()
-            if frame_type is not None:
-                new = [old[c.name] if _unconverted(c, given, old) else c for c in new]
+            result = frame_of(result)
         elif is_pandas(result):
-            new = [
-                old[str(name)]
-                if frame_type is None and _untouched(cells, given.get(name))
-                else column_from_pandas(str(name), cells)
-                for name, cells in flattened(result).items()
-            ]
-            new = [_typed_like(column, old.get(column.name)) for column in new]
+            result = flattened(result)
         else:
             raise self.wrong_result(result, "a DataFrame (for a Series, call .reset_index())")
+        # Objects change form on the way, so they are compared with the rows that they came from.
+        if pl.Object in frame.dtypes and (at := _positions(result, numbers)) is not None:
+            columns = [take(column, at) for column in columns]
+            given = given[at] if frame_type else given.iloc[at.to_numpy()]
+        old = {column.name: column for column in columns}
+        if isinstance(result, pl.DataFrame):
+            new = [old[c.name] if frame_type and _unconverted(c, given, old) else c for c in result]
+            return pl.DataFrame(new)
+        new = [
+            old[name]
+            if frame_type is None and _untouched(cells, given.get(name))
+            else _typed_like(column_from_pandas(name, cells), old.get(name))
+            for name, cells in result.items()
+        ]
         return pl.DataFrame(new)
+
+
+def _positions(result: Any, numbers: pl.Series) -> pl.Series | None:
+    """Where each row of `result` stood, if the step has only moved, repeated or left out rows."""
+    if PHASER_ROW_NUM not in result.columns:
+        return None
+    claimed = result[PHASER_ROW_NUM]
+    claimed = column_from_pandas("", claimed) if is_pandas(result) else claimed
+    if claimed.dtype != pl.Int64 or claimed.is_empty() or claimed.equals(numbers):
+        return None
+    places = pl.int_range(len(numbers), dtype=ROW_NUM_TYPE, eager=True)
+    at = claimed.replace_strict(numbers, places, default=None, return_dtype=ROW_NUM_TYPE)
+    return None if at.has_nulls() else at
 
 
 def _unconverted(column: pl.Series, given: pl.DataFrame, old: dict[str, pl.Series]) -> bool:

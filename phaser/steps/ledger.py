@@ -35,6 +35,8 @@ class Ledger:
         self.step: str | None = None
         self.rows_in = entry.height
         self.added = self.filtered = self.rejected = 0
+        # A step has left rows out on purpose, rather than replaced them all.
+        self.left_some_out = False
         # Nothing more may run in this phase.
         self.stopped = False
         self.log = context.log
@@ -118,6 +120,7 @@ class Ledger:
         filtered = before.height + added - after.height - len(rejected)
         # When a step replaces every row, as grouping does, none was left out.
         if filtered and not 0 < after.height == added:
+            self.left_some_out = True
             gone = before.numbers.filter(~before.has(pl.concat([after.numbers, rejected])))
             message = f"Left out by {self.step}."
             self.note_many(

@@ -1,12 +1,13 @@
 """Steps over one row at a time."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
 import polars as pl
 
+from phaser.policy import ON_ERROR_STOP_NOW
 from phaser.steps.base import Decorator, FunctionStep
 from phaser.steps.ledger import Ledger
 from phaser.steps.row_access import Access, access_of
@@ -37,23 +38,28 @@ class RowStep(FunctionStep):
             return replace(table, open_headers=True)
         call = self.bound(ledger.context)
         results: list[Done | Piece] = []
+        held: list[Piece] = []
         for piece in pieces_of(table, access_of(self.function), ledger):
-            if not call_on_rows(self, call, piece, ledger):
+            if not call_on_rows(self, call, piece, held, ledger):
                 return table
             self._check_results(piece)
             # A step that remembers only the previous row has let go of the last piece by now.
-            if results and isinstance(results[-1], Piece) and not results[-1].is_held():
-                results[-1] = results[-1].finish()
-            results.append(piece if piece.is_held() else piece.finish())
+            if held and results[-1] is held[-1] and not held[-1].is_held():
+                results[-1] = held.pop().finish()
+            if piece.is_held():
+                held.append(piece)
+                results.append(piece)
+            else:
+                results.append(piece.finish())
         return joined(table, [r.finish() if isinstance(r, Piece) else r for r in results])
 
     def _check_results(self, piece: Piece) -> None:
-        if not piece.in_place:
-            for kind in set(map(type, piece.results)) - {dict, type(None)}:
-                if not issubclass(kind, Mapping):
-                    raise self.wrong_result(
-                        next(r for r in piece.results if type(r) is kind), _A_ROW
-                    )
+        if piece.in_place:
+            return
+        for kind in set(map(type, piece.results)) - {dict, type(None)}:
+            if not issubclass(kind, Mapping):
+                raise self.wrong_result(next(r for r in piece.results if type(r) is kind), _A_ROW)
+            piece.has_views |= not issubclass(kind, dict)
 
 
 _A_ROW = "the row, as a dict (to reject a row, raise DropRowException)"
@@ -73,13 +79,27 @@ def pieces_of(table: Table, access: Access | None, ledger: Ledger) -> Iterator[P
 
 
 def call_on_rows(
-    step: FunctionStep, call: Callable[[Record], Any], piece: Piece, ledger: Ledger
+    step: FunctionStep,
+    call: Callable[[Record], Any],
+    piece: Piece,
+    held: Sequence[Piece],
+    ledger: Ledger,
 ) -> bool:
-    """Fill `piece.results`. False if the step must go no further."""
+    """Fill `piece.results`. False if the step must go no further.
+
+    `held` are earlier pieces with rows that the step has kept.
+    """
     results = piece.results
-    ledger.context.locate = lambda _: piece.number_at(len(results))
-    rows: Iterator[Record] = iter(piece.rows())
-    if step.side_effect:
+
+    def locate(row: object) -> int:
+        """Any dict but one that the step was given stands for the current row."""
+        numbers = (each.number_of(row) for each in (piece, *held))
+        return next(filter(None, numbers), None) or piece.number_at(len(results))
+
+    ledger.context.locate = locate
+    rows: Iterator[Record] = iter(piece.rows(traced=step.wants_context))
+    # An error reported through the context raises nothing, so it has to be looked for.
+    if step.side_effect or (step.wants_context and ledger.policy == ON_ERROR_STOP_NOW):
         rows = takewhile(lambda _: not ledger.failed, rows)
     keep = results.append
     try:

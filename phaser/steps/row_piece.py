@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from itertools import compress
+from operator import is_, sub
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -24,6 +25,9 @@ from phaser.table.records import (
 from phaser.table.table import only
 from phaser.table.values import ABSENT, objects
 
+# The count of references to something that only one list holds.
+_UNHELD = max(map(sys.getrefcount, [{}]))
+
 
 class Done(NamedTuple):
     columns: dict[str, pl.Series]
@@ -42,13 +46,35 @@ class Piece:
         self._passed = only(frame, [*names, PHASER_ROW_NUM])
         self._given = {name: cells_of(frame.get_column(name)) for name in names}
         self._pristine: list[Record] | None = None
+        self._handed: list[Record] = []
+        self._positions: dict[int, int] = {}
         self.numbers = frame.get_column(PHASER_ROW_NUM)
         # What the step returned for each row, or None where the row was rejected.
         self.results: list[Any] = []
         self.has_rejects = False
+        # Some results are not dicts, so may be views of dicts that the step holds.
+        self.has_views = False
 
-    def rows(self) -> list[Record]:
-        return rows_of(self._given, self._frame.height, object_columns(self._passed))
+    def rows(self, traced: bool) -> list[Record]:
+        """The dicts to hand to the step. If `traced`, `number_of` will know them."""
+        rows = rows_of(self._given, self._frame.height, object_columns(self._passed))
+        if traced and self._access is None:
+            self._handed = rows
+        return rows
+
+    def number_of(self, row: object) -> int | None:
+        if not self._positions:
+            self._positions = {id(handed): at for at, handed in enumerate(self._handed)}
+        position = self._positions.get(id(row))
+        return None if position is None else self.number_at(position)
+
+    def is_remembered(self) -> bool:
+        """Whether the step has kept a traced row, and so might yet report it."""
+        counts = map(sys.getrefcount, self._handed)
+        if max(map(sub, counts, map(is_, self._handed, self.results)), default=0) > _UNHELD:
+            return True
+        self._handed, self._positions = [], {}
+        return False
 
     def number_at(self, position: int) -> int:
         number: int = self.numbers[position]
@@ -60,15 +86,19 @@ class Piece:
         return self._pristine[position]
 
     def is_held(self) -> bool:
-        """Whether the step has kept a row that it returned, and so might yet edit it."""
+        """Whether the step may have kept part of what it returned, and so might yet edit it."""
         self._pristine = None
+        if self.is_remembered():
+            return True
+        # Objects are stored as they are, but nested values would be stored as they are now.
+        if self.has_views or any(dtype.is_nested() for dtype in self._passed.dtypes):
+            return True
         if self.in_place:
             return False
         rows = (
             [row for row in self.results if row is not None] if self.has_rejects else self.results
         )
-        unheld = max(map(sys.getrefcount, [{}])) + self.has_rejects
-        return max(map(sys.getrefcount, rows), default=0) > unheld
+        return max(map(sys.getrefcount, rows), default=0) > _UNHELD + self.has_rejects
 
     def finish(self) -> Done:
         frame, rows, given = self._frame, self.results, self._given
@@ -84,7 +114,11 @@ class Piece:
             changed = self._access.changed | {
                 name for name in given if may_be_edited(old[name].dtype)
             }
-            fixed = {name: column for name, column in old.items() if name not in changed}
+            fixed = {
+                name: column
+                for name, column in old.items()
+                if name not in changed and not _all_absent(column)
+            }
         else:
             rows = plain_rows(rows)
         cells, uniform = cells_by_name(rows, skip={*fixed, PHASER_ROW_NUM})
@@ -112,6 +146,10 @@ def joined(table: Table, pieces: Sequence[Done]) -> Table:
             for piece in pieces
         ]
     )
+
+
+def _all_absent(column: pl.Series) -> bool:
+    return column.dtype == pl.Object and all(cell is ABSENT for cell in column)
 
 
 def _column(piece: Done, name: str) -> pl.Series:

@@ -8,10 +8,12 @@ import polars as pl
 from phaser.errors import PhaserError, listing
 from phaser.table.native import native
 from phaser.table.records import cells_of
-from phaser.table.values import is_missing, series_of, tighten
+from phaser.table.values import is_missing, series_of, tighten, zone_name
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_NOT_IN_POLARS = ("object", "category", "period", "interval", "complex", "Sparse")
 
 
 def is_pandas(data: object) -> bool:
@@ -22,7 +24,7 @@ def is_pandas(data: object) -> bool:
 def to_pandas(frame: pl.DataFrame) -> "pd.DataFrame":
     import pandas as pd
 
-    columns = {column.name: _column_to_pandas(tighten(column)) for column in frame}
+    columns = {column.name: _column_to_pandas(tighten(column.alias(""))) for column in frame}
     return pd.DataFrame(columns, index=pd.RangeIndex(frame.height), copy=False)
 
 
@@ -76,14 +78,10 @@ def _label(label: object) -> str:
 
 
 def column_from_pandas(name: str, values: "pd.Series[Any]") -> pl.Series:
-    if values.dtype.name not in ("object", "category") and not values.dtype.name.startswith(
-        ("period", "interval", "complex", "Sparse")
-    ):
-        column = pl.from_pandas(values).alias(name)
-        # Fixed offsets other than whole hours have no Polars zone.
-        if getattr(values.dtype, "tz", None) is None or column.dtype.time_zone == str(values.dt.tz):  # type: ignore[attr-defined]
-            return column
-    return series_of(name, [_from_pandas(value) for value in values.tolist()])
+    zone = getattr(values.dtype, "tz", None)
+    if values.dtype.name.startswith(_NOT_IN_POLARS) or (zone and not zone_name(zone)):
+        return series_of(name, [_from_pandas(value) for value in values.tolist()])
+    return pl.from_pandas(values.rename("")).alias(name)
 
 
 def _from_pandas(value: Any) -> Any:

@@ -10,9 +10,11 @@ from typing import Any
 import polars as pl
 
 from phaser.table.names import PHASER_ROW_NUM, check_names
-from phaser.table.values import ABSENT, series_of
+from phaser.table.values import ABSENT, nulls, series_of
 
 Record = dict[str, Any]
+
+_CONTAINERS = (list, dict, set, bytearray)
 
 
 class Row(dict[str, Any]):
@@ -42,7 +44,14 @@ def detached(value: Any) -> Any:
         return {key: detached(item) for key, item in value.items()}
     if kind is tuple:
         return tuple(detached(item) for item in value)
-    return copy(value) if isinstance(value, list | dict | set | bytearray) else value
+    if not isinstance(value, _CONTAINERS):
+        return value
+    other = copy(value)
+    if isinstance(value, list | dict):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if (own := detached(item)) is not item:
+                other[key] = own  # type: ignore[index]
+    return other
 
 
 def rows_of(
@@ -116,5 +125,5 @@ def written_back(
             return old
     new = series_of(name, cells)
     if new.dtype == pl.Null and old is not None and old.dtype != pl.Object:
-        return old.clear(len(cells))
+        return nulls(name, len(cells), old.dtype)
     return new

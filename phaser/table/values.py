@@ -68,7 +68,8 @@ def missing_cells(values: pl.Series) -> pl.Series:
 
 
 def objects(name: str, values: Sequence[Any]) -> pl.Series:
-    return pl.Series(name, values, dtype=pl.Object)
+    # Polars converts the whole column if the first value is an enum, a dataclass or the like.
+    return pl.Series(name, [object(), *values], dtype=pl.Object).slice(1)
 
 
 def filled_with(value: Any, length: int, dtype: Any = None) -> pl.Series:
@@ -79,7 +80,12 @@ def filled_with(value: Any, length: int, dtype: Any = None) -> pl.Series:
 def nulls(name: str, length: int, dtype: Any = pl.Null) -> pl.Series:
     if dtype == pl.Object:
         return objects(name, [None] * length)
-    return pl.Series(name, dtype=dtype).clear(length)
+    return pl.Series(dtype=dtype).clear(length).alias(name)
+
+
+def take(values: pl.Series, at: pl.Series) -> pl.Series:
+    """`values.gather(at)`. Most methods of a series fail if its name looks like `^a$`."""
+    return values.alias("").gather(at).alias(values.name)
 
 
 def series_of(name: str, values: Sequence[Any]) -> pl.Series:
@@ -89,7 +95,7 @@ def series_of(name: str, values: Sequence[Any]) -> pl.Series:
         return nulls(name, len(values))
     if len(kinds) == 1 and (dtype := _native_type(kinds.pop(), values)) is not None:
         with suppress(*_REFUSALS):
-            return pl.Series(name, values, dtype=dtype)
+            return pl.Series(values=values, dtype=dtype).alias(name)
     return objects(name, values)
 
 
@@ -181,7 +187,7 @@ def overlay(base: pl.Series, at: pl.Series, patch: pl.Series, *, widen: bool = F
     # `scatter` supports few types; `gather` supports all.
     source = pl.int_range(len(base) + len(patch), dtype=pl.UInt32, eager=True)
     order = source.head(len(base)).scatter(at, source.tail(len(patch)))
-    return pl.concat([base, patch]).gather(order)
+    return take(pl.concat([base, patch]), order)
 
 
 def tighten(values: pl.Series) -> pl.Series:

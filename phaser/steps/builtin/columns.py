@@ -11,7 +11,7 @@ from phaser.steps.ledger import Ledger
 from phaser.steps.row import RowStep
 from phaser.table import Table
 from phaser.table.records import Record
-from phaser.table.values import split_like
+from phaser.table.values import filled_with, series_of, split_like, take
 
 
 def derive(**expressions: Any) -> Step:
@@ -28,8 +28,10 @@ def derive(**expressions: Any) -> Step:
             if callable(given):
                 table = ledger.without_reported(_assigning(name, given).run(table, ledger))
             else:
-                expression = given if isinstance(given, pl.Expr) else pl.lit(given)
-                values = evaluate(table, {name: expression}).get_column(name)
+                if isinstance(given, pl.Expr | pl.Series):
+                    values = evaluate(table, given if isinstance(given, pl.Expr) else pl.lit(given))
+                else:
+                    values = take(series_of(name, [given]), filled_with(0, table.height))
                 table = table.with_columns({name: split_like(values, table.chunks)})
             if ledger.stopped:
                 break

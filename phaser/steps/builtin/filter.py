@@ -6,15 +6,14 @@ from typing import Any
 import polars as pl
 
 from phaser.errors import PhaserError, TableError
-from phaser.steps.base import BuiltinStep, FunctionStep, Step
+from phaser.steps.base import BuiltinStep, Step
 from phaser.steps.builtin.shared import evaluate
 from phaser.steps.ledger import Ledger
-from phaser.steps.row import call_on_rows, pieces_of
+from phaser.steps.row import RowStep, call_on_rows, pieces_of
 from phaser.steps.row_access import access_of
+from phaser.steps.row_piece import Piece
 from phaser.table import Table
 from phaser.table.records import Record
-
-_KEEP = "__phaser_keep__"
 
 
 def filter_rows(condition: Callable[..., Any] | pl.Expr) -> Step:
@@ -29,19 +28,19 @@ def filter_rows(condition: Callable[..., Any] | pl.Expr) -> Step:
         raise PhaserError(
             f"filter_rows needs a function or a Polars expression, not {condition!r}."
         )
-    test = FunctionStep(condition)
+    test = RowStep(condition)
     test.check_signature()
     return BuiltinStep("filter_rows", lambda table, ledger: _by_function(test, table, ledger))
 
 
 def _mask(table: Table, condition: pl.Expr) -> pl.Series:
-    mask = evaluate(table, {_KEEP: condition}).get_column(_KEEP)
+    mask = evaluate(table, condition)
     if mask.dtype not in (pl.Boolean, pl.Null):
         raise TableError(f"The condition gives {mask.dtype}, not true or false.", code="expression")
     return mask.cast(pl.Boolean).fill_null(False)
 
 
-def _by_function(test: FunctionStep, table: Table, ledger: Ledger) -> Table:
+def _by_function(test: RowStep, table: Table, ledger: Ledger) -> Table:
     call = test.bound(ledger.context)
 
     def holds(row: Record) -> bool:
@@ -49,9 +48,11 @@ def _by_function(test: FunctionStep, table: Table, ledger: Ledger) -> Table:
 
     access = access_of(test.function)
     verdicts: list[bool] = []
+    held: list[Piece] = []
     for piece in pieces_of(table, None if access and access.in_place else access, ledger):
-        if not call_on_rows(test, holds, piece, ledger):
+        if not call_on_rows(test, holds, piece, held, ledger):
             return table
+        held[-1:] = [each for each in (*held[-1:], piece) if each.is_remembered()]
         # A row that raised is left for its event to decide.
         verdicts += [result is not False for result in piece.results]
     return table.filter(pl.Series(verdicts, dtype=pl.Boolean))

@@ -8,7 +8,7 @@ import polars as pl
 from phaser.columns import Column
 from phaser.errors import TableError
 from phaser.steps.base import BuiltinStep, Step
-from phaser.steps.builtin.shared import names_of
+from phaser.steps.builtin.shared import single_name
 from phaser.steps.ledger import Ledger
 from phaser.table import PHASER_ROW_NUM, Table
 from phaser.table.values import is_missing, series_of, tighten
@@ -20,7 +20,7 @@ def flatten_column(name: str | Column, deep: bool = True) -> Step:
     >>> flatten_column("size")([{"size": {"w": 2, "h": 3}}])
     [{'size__w': 2, 'size__h': 3}]
     """
-    [header] = names_of("flatten_column", name)
+    header = single_name("flatten_column", name)
     return BuiltinStep(
         "flatten_column", lambda table, _: _flattened(table, [table.find(header)], deep)
     )

@@ -24,7 +24,7 @@ from phaser.table import Table
 from phaser.table.convert import frame_of
 from phaser.table.native import native
 from phaser.table.text import as_text
-from phaser.table.values import series_of, split_like
+from phaser.table.values import series_of, split_like, take
 
 _READERS: dict[object, type[Column]] = {
     pl.Int64: IntColumn,
@@ -64,7 +64,7 @@ def lookup(source: str | Extra, on: Columns) -> Step:
             )
         at = _matches(name, table, headers_of(table, keys), side, theirs)
         return table.with_columns(
-            {h: split_like(side.column(h).gather(at), table.chunks) for h in added}
+            {h: split_like(take(side.column(h), at), table.chunks) for h in added}
         )
 
     return BuiltinStep("lookup", apply, extra_sources=[name])
@@ -73,6 +73,13 @@ def lookup(source: str | Extra, on: Columns) -> Step:
 def _side_table(name: str, data: object, keys: list[str]) -> Table:
     if not isinstance(data, Mapping):
         return Table.of(frame_of(data))
+    for key in data if len(keys) > 1 else ():
+        if not isinstance(key, tuple) or len(key) != len(keys):
+            raise TableError(
+                f"The extra source {name!r} has the key {key!r}. To look up {listing(keys)}, "
+                f"each key must be a tuple of {len(keys)} values; or use ExtraRecords.",
+                code="extra_source",
+            )
     parts = [list(data)] if len(keys) == 1 else [[key[i] for key in data] for i in range(len(keys))]
     columns = [series_of(key, part) for key, part in zip(keys, parts, strict=True)]
     label = f"{name}_value" if name in keys else name

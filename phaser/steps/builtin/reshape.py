@@ -9,12 +9,12 @@ from phaser.columns import Column
 from phaser.errors import PhaserError, TableError, listing
 from phaser.rules import Unique
 from phaser.steps.base import BuiltinStep, Step
-from phaser.steps.builtin.shared import Columns, headers_of, names_of, polars_errors
+from phaser.steps.builtin.shared import Columns, headers_of, names_of, polars_errors, single_name
 from phaser.steps.ledger import Ledger
 from phaser.table import Table
 from phaser.table.native import native
 from phaser.table.text import as_text
-from phaser.table.values import filled_with, tighten, unify
+from phaser.table.values import filled_with, take, tighten, unify
 
 _AGGREGATES = ("first", "last", "sum", "min", "max", "mean", "median", "len")
 
@@ -35,7 +35,7 @@ def pivot(
     >>> pivot("year", values="n")(rows)
     [{'id': 1, '2023': 5, '2024': 6}]
     """
-    label, value = names_of("pivot", on, values)
+    label, value = single_name("pivot", on), single_name("pivot", values)
     index_names = None if index is None else names_of("pivot", index)
     if aggregate not in (None, *_AGGREGATES):
         raise PhaserError(f"pivot has aggregate={aggregate!r}. Use one of {listing(_AGGREGATES)}.")
@@ -45,7 +45,7 @@ def pivot(
         keys = headers_of(table, index_names) if index_names else _others(table, spread)
         cells = _cells(table, keys, spread[0], spread[1], aggregate)
         groups = cells.select(pl.col("group").unique().sort())
-        columns = [table.column(key).gather(groups["group"]) for key in keys]
+        columns = [take(table.column(key), groups["group"]) for key in keys]
         limits.check_column_count(cells["label"].n_unique())
         for (name,), part in cells.group_by("label", maintain_order=True):
             found = groups.join(
@@ -112,9 +112,9 @@ def unpivot(
         return _table_of(
             table,
             [
-                *(table.column(key).gather(row) for key in keys or _others(table, spread)),
-                pl.Series(variable_name, spread).gather(which),
-                values.gather(which * table.height + row),
+                *(take(table.column(key), row) for key in keys or _others(table, spread)),
+                take(pl.Series(variable_name, spread), which),
+                take(values, which * table.height + row),
             ],
         )
 

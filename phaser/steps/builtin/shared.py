@@ -1,6 +1,6 @@
 """Arguments and expressions, as the built-in steps take them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import polars as pl
@@ -14,6 +14,8 @@ from phaser.table.values import tighten
 
 Columns = str | Column | Sequence[str | Column]
 
+_RESULT = "__phaser_result__"
+
 
 def names_of(step: str, *columns: Columns | None) -> list[str]:
     listed = [column for argument in columns for column in as_list(argument)]
@@ -22,20 +24,25 @@ def names_of(step: str, *columns: Columns | None) -> list[str]:
     return [column if isinstance(column, str) else column.name for column in listed]
 
 
+def single_name(step: str, column: str | Column) -> str:
+    if not isinstance(column, str | Column):
+        raise PhaserError(f"{step} needs one column or its name, not {column!r}.")
+    return column if isinstance(column, str) else column.name
+
+
 def headers_of(table: Table, names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(map(table.find, names)))
 
 
-def evaluate(table: Table, expressions: Mapping[str, pl.Expr]) -> pl.DataFrame:
-    """One column per expression. They see the whole table, so aggregates and windows are right."""
-    named = {name for expression in expressions.values() for name in expression.meta.root_names()}
-    for name in sorted(named - {*table.headers, PHASER_ROW_NUM}):
+def evaluate(table: Table, expression: pl.Expr) -> pl.Series:
+    """A value for each row. It sees the whole table, so aggregates and windows are right."""
+    for name in sorted({*expression.meta.root_names()} - {*table.headers, PHASER_ROW_NUM}):
         table.find(name)
     frame = table.frame()
     if pl.Object in frame.dtypes:
         frame = pl.DataFrame([native(tighten(column)) for column in frame])
     with polars_errors():
-        return frame.with_columns(**expressions)
+        return frame.with_columns(expression.alias(_RESULT)).get_column(_RESULT)
 
 
 @contextmanager
