@@ -9,8 +9,9 @@ from typing import Any, BinaryIO
 from phaser.errors import TableError
 from phaser.formats.base import Format, optional
 from phaser.formats.excel_read import read_excel
+from phaser.formats.excel_scan import EMPTY_ROW_FORMAT
 from phaser.table import Table
-from phaser.table.text import text_of
+from phaser.table.text import WHITESPACE, text_of
 
 _ROWS, _COLUMNS, _CHARACTERS = 1_048_575, 16_384, 32_767
 _DIGITS = 15
@@ -40,14 +41,24 @@ def write_excel(table: Table, stream: BinaryIO) -> None:
             date: book.add_format({"num_format": "yyyy-mm-dd"}),
             datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
         }
+        empty_rows = set(range(1, table.height + 1))
         for index, name in enumerate(headers):
             cells = table.column(name).to_list()
             sheet.set_column(
                 index, index, min(max(len(text_of(c) or "") for c in [name, *cells[:100]]), 60) + 2
             )
             for row, value in enumerate([name, *cells]):
-                if not _write_typed(sheet, row, index, value, styles):
-                    _write_text(sheet, row, index, text_of(value), name)
+                if _write_typed(sheet, row, index, value, styles):
+                    empty_rows.discard(row)
+                elif text := text_of(value):
+                    _write_text(sheet, row, index, text, name)
+                    if text.strip(WHITESPACE):
+                        empty_rows.discard(row)
+        # Readers skip blank rows, so a row of empty values is marked as being meant.
+        mark = book.add_format({"num_format": EMPTY_ROW_FORMAT})
+        firsts = table.column(headers[0]).to_list() if headers and empty_rows else []
+        for row in empty_rows if firsts else ():
+            sheet.write_string(row, 0, text_of(firsts[row - 1]) or "", mark)
     stream.write(buffer.getbuffer())
 
 
@@ -72,9 +83,7 @@ def _fits_a_float(number: Decimal) -> bool:
     return number.is_finite() and len(number.as_tuple().digits) <= _DIGITS > abs(number.adjusted())
 
 
-def _write_text(sheet: Any, row: int, index: int, text: str | None, column: str) -> None:
-    if not text:
-        return
+def _write_text(sheet: Any, row: int, index: int, text: str, column: str) -> None:
     if len(text) > _CHARACTERS:
         raise _does_not_fit(
             f"Column {column!r} has {len(text):,} characters in row {row}",

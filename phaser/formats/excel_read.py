@@ -41,23 +41,24 @@ class _Sheet(NamedTuple):
     name: str
     # Every cell as text, from the sheet's first row.
     cells: pl.DataFrame
-    unsolved: pl.DataFrame
+    marks: Marks
 
 
 def read_excel(source: Source, request: Request) -> Loaded:
     options = request.options
-    name, cells, unsolved = _read_sheet(source, request)
+    name, cells, marks = _read_sheet(source, request)
     lines = pl.int_range(1, cells.height + 1, dtype=pl.UInt32, eager=True)
     filled = _filled(cells)
     header = _header(cells, filled, request)
     start = header.line - 1 if options.names and not options.header_row else header.line
     given = list(options.names or header.cells)
     names = distinct_names(given + [""] * (cells.width - len(given)))
-    keep = (lines > start) & filled
+    keep = (lines > start) & (filled | (lines - 1).is_in(marks.empty_rows["row"].to_list()))
     footer = min(int(keep.sum()), options.skip_footer)
     rows = int(keep.sum()) - footer
     kept = lines.filter(keep).head(rows)
-    _refuse_unsolved(unsolved, [header.line, *kept] if unsolved.height else [])
+    if marks.unsolved.height:
+        _refuse_unsolved(marks.unsolved, [header.line, *kept])
     columns = cells.filter(keep).head(rows).get_columns()
     columns += [filled_with("", rows)] * (len(names.names) - len(columns))
     frame = pl.DataFrame(
@@ -128,7 +129,7 @@ def _read_sheet(source: Source, request: Request) -> _Sheet:
             return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
 
         name = _choose_sheet(book.sheet_names, load, request)
-        return _Sheet(name, _cells(partial(load, name), marks(name)), marks(name).unsolved)
+        return _Sheet(name, _cells(partial(load, name), marks(name)), marks(name))
     except (
         fastexcel.FastExcelError,
         zipfile.BadZipFile,
@@ -182,7 +183,7 @@ def _filled(cells: pl.DataFrame) -> pl.Series:
 def _is_note(rows: list[Record]) -> bool:
     """Whether a sheet is just a few sentences, as a cover or a "Read me" is."""
     lone = [row.words[0] for row in rows if len(row.words) == 1]
-    return len(lone) == len(rows) <= _NOTE_ROWS and any(len(text.split()) > 3 for text in lone)
+    return len(lone) == len(rows) <= _NOTE_ROWS and any(len(text.split()) > 2 for text in lone)
 
 
 def _cells(load: Callable[[str], Any], marks: Marks) -> pl.DataFrame:

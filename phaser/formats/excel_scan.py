@@ -13,7 +13,8 @@ from phaser import limits
 # A filled cell. The name may have a prefix, as in `<x:c>`.
 _CELL = r"(?s)<(?:\w+:)?c(?:\s[^>]*[^>/])?>.*?</(?:\w+:)?c>"
 _ELAPSED = re.compile(r"\[(?:h+|m+|s+)\]", re.IGNORECASE)
-_BUILT_IN_ELAPSED = "46"
+# A number format that changes nothing. We give it to an empty row's first cell, to keep the row.
+EMPTY_ROW_FORMAT = "General;\\-General;General;@"
 _BLOCK = 2**22
 
 
@@ -24,10 +25,12 @@ class Marks(NamedTuple):
     elapsed: pl.DataFrame
     # Formulas that were saved without a result.
     unsolved: pl.DataFrame
+    # They stand for a row of empty values.
+    empty_rows: pl.DataFrame
 
 
 _NO_CELLS = pl.DataFrame(schema={"row": pl.Int64, "column": pl.Int64})
-NO_MARKS = Marks(_NO_CELLS, _NO_CELLS)
+NO_MARKS = Marks(_NO_CELLS, _NO_CELLS, _NO_CELLS)
 
 
 class Scanner:
@@ -45,13 +48,14 @@ class Scanner:
             sheet.get("name"): "xl/" + targets.get(sheet.get("id"), "").split("xl/")[-1]
             for sheet in self._elements("xl/workbook.xml", "sheet")
         }
-        elapsed = {_BUILT_IN_ELAPSED} | {
-            format.get("numFmtId")
+        formats = {"46": "[h]:mm:ss"} | {
+            format.get("numFmtId"): format.get("formatCode", "")
             for format in self._elements("xl/styles.xml", "numFmt", "numFmts")
-            if _ELAPSED.search(format.get("formatCode", ""))
         }
         styles = self._elements("xl/styles.xml", "xf", "cellXfs")
-        self._elapsed = [str(i) for i, xf in enumerate(styles) if xf.get("numFmtId") in elapsed]
+        codes = {str(i): formats.get(xf.get("numFmtId"), "") for i, xf in enumerate(styles)}
+        self._elapsed = [style for style, code in codes.items() if _ELAPSED.search(code)]
+        self._empty_row = [style for style, code in codes.items() if code == EMPTY_ROW_FORMAT]
         texts = self._matches("xl/sharedStrings.xml", r"(?s)<(?:\w+:)?si(?:/>|>.*?</(?:\w+:)?si>)")
         self._text_sizes = pl.concat(
             [pl.Series(dtype=pl.UInt32), *(found.str.len_bytes() for found in texts)]
@@ -70,8 +74,9 @@ class Scanner:
             # One long text may be shared by a million cells.
             size += int(self._text_sizes.gather(cells["text"], null_on_oob=True).sum())
             places = cells.drop_nulls(["row", "column"])
-            elapsed = places.filter(pl.col("style").is_in(self._elapsed))
-            marks.append(Marks(elapsed[:, :2], places.filter("unsolved")[:, :2]))
+            style = pl.col("style")
+            kinds = style.is_in(self._elapsed), pl.col("unsolved"), style.is_in(self._empty_row)
+            marks.append(Marks(*(places.filter(kind)[:, :2] for kind in kinds)))
         limits.check_density(rows, columns, filled, "Delete the stray cells far from the data.")
         limits.check_unpacked(size, self._packed, self._allowed_mb)
         return Marks(*(pl.concat(frames) for frames in zip(*marks, strict=True)))

@@ -76,10 +76,14 @@ def find_header(records: Sequence[Record], declared: Sequence[Collection[str]]) 
     by_shape = _by_shape(records)
     if not (best := max(scores)):
         return by_shape
-    if scores[by_shape.position] == best:
-        return Found(0 if by_shape.doubtful and scores[0] == best else by_shape.position)
     widths = [len(record.words) for record in records]
     index = max((i for i, score in enumerate(scores) if score == best), key=widths.__getitem__)
+    if scores[by_shape.position] == best:
+        # "Name,Ann" above the table matches a column as well as the header does.
+        label = widths[0] == 2 < widths[index] and records[0].cells[0].strip()
+        if label and not by_shape.position and not records[index].has_data:
+            return Found(index, doubtful=True)
+        return Found(0 if by_shape.doubtful and scores[0] == best else by_shape.position)
     # One matching cell further down may be data under a header that lacks the column.
     stray = best == 1 and index > by_shape.position and widths[index] <= widths[by_shape.position]
     return by_shape if stray and max(widths) > 1 else Found(index)
@@ -88,8 +92,7 @@ def find_header(records: Sequence[Record], declared: Sequence[Collection[str]]) 
 def two_headers(first: Record, second: Record) -> TableError:
     return TableError(
         f"The header could be on line {first.line}, or on line {second.line} below a title. "
-        f"Say which with header_row={first.line} or header_row={second.line}, "
-        "or declare the columns.",
+        f"Say which with header_row={first.line} or header_row={second.line}.",
         code="ambiguous",
         line=first.line,
     )
@@ -108,7 +111,7 @@ def _by_shape(records: Sequence[Record]) -> Found:
     found = Found(0)
     for index in range(1, min(len(records), _DEEPEST)):
         candidate = _Candidate(records, index)
-        if candidate.row.is_comment and records[0].is_comment and not candidate.heads:
+        if candidate.row.is_comment and records[0].is_comment and not candidate.ends_comments:
             continue
         verdict = candidate.verdict()
         if verdict == _Title.YES or (verdict == _Title.MAYBE and not found.position):
@@ -160,6 +163,16 @@ class _Candidate:
             for i, name in enumerate(row.cells[:_COLUMNS_COMPARED])
         )
 
+    @property
+    def ends_comments(self) -> bool:
+        """Whether a comment among comments is shaped as the header of the rows below it."""
+        row, below = self.row, self._below
+        return self.heads or (
+            bool(below)
+            and not (below[0].is_comment or row.spaced)
+            and 1 < len(row.words) == len(below[0].cells)
+        )
+
     def _judge(self, line: Record) -> _Title:
         row = self.row
         if line.is_comment and not row.is_comment and not row.has_data:
@@ -171,7 +184,8 @@ class _Candidate:
         if len(row.words) > 1:
             return self._judge_lone(line)
         if line.cells[0].startswith("# ") and not (row.is_comment or row.has_data):
-            return _Title.YES if self.heads or len(self._above) > 1 else _Title.MAYBE
+            sure = self.heads or len(self._above) > 1 or re.search("[:0-9]", line.cells[0])
+            return _Title.YES if sure else _Title.MAYBE
         return _Title.MAYBE if self._set_apart and self.heads else _Title.NO
 
     def _judge_lone(self, line: Record) -> _Title:
@@ -233,22 +247,26 @@ class Names(NamedTuple):
     named: int
 
 
+def name_for_nameless(names: Sequence[str]) -> str:
+    """What to call the one among distinct `names` that is empty."""
+    return distinct_names(names).names[names.index("")]
+
+
 def distinct_names(cells: Sequence[str]) -> Names:
     limits.check_column_count(len(cells))
     written = [cell.strip(WHITESPACE + "\ufeff") for cell in cells]
-    taken = set(written)
-    copies: Counter[str] = Counter()
+    taken, seen = set(written), set()
+    suffixes: Counter[str] = Counter()
     names, repeated = [], {}
     for position, name in enumerate(written, 1):
         base = fresh = name or f"column_{position}"
-        copies[base] += 1
-        if not name or copies[base] > 1:
+        if not name or name in seen:
             while fresh in taken:
-                copies[base] = max(copies[base], 2)
-                fresh = f"{base}_{copies[base]}"
-                copies[base] += fresh in taken
+                suffixes[base] += 1
+                fresh = f"{base}_{suffixes[base] + 1}"
             taken.add(fresh)
             if name:
                 repeated[fresh] = name
+        seen.add(name)
         names.append(fresh)
     return Names(names, repeated, max((i for i, name in enumerate(written, 1) if name), default=0))

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -16,6 +17,7 @@ from phaser import limits
 from phaser.errors import TableError, listing
 from phaser.formats.assemble import BAD_ROWS, assemble
 from phaser.formats.base import RAW_TEXT, Loaded, Request
+from phaser.formats.header import name_for_nameless
 from phaser.formats.source import Source
 from phaser.formats.text import decode, empty_file, open_utf8
 from phaser.table import Origin
@@ -151,10 +153,13 @@ def record_in(text: str) -> Record | None:
 
 def _loaded(reader: _Reader, request: Request) -> Loaded:
     records = reader.records
-    keys = len(set().union(*records))
-    limits.check_column_count(keys)
+    keys = set().union(*records)
+    limits.check_column_count(len(keys))
+    if "" in keys:
+        name = name_for_nameless(list(dict.fromkeys(chain.from_iterable(records))))
+        records = [{key or name: value for key, value in record.items()} for record in records]
     limits.check_density(
-        len(records), keys, sum(map(len, records)), "Use the same keys in every record."
+        len(records), len(keys), sum(map(len, records)), "Use the same keys in every record."
     )
     bad = pl.DataFrame(reader.bad, schema={**BAD_ROWS, "before": pl.UInt32}, orient="row")
     lines = pl.Series(reader.lines, dtype=pl.UInt32)

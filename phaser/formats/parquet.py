@@ -8,6 +8,7 @@ import polars as pl
 from phaser import limits
 from phaser.errors import TableError
 from phaser.formats.base import Format, Loaded, Request
+from phaser.formats.header import name_for_nameless
 from phaser.formats.source import Source
 from phaser.table import Origin, Table
 from phaser.table.native import native
@@ -50,6 +51,8 @@ def read_parquet(source: Source, request: Request) -> Loaded:
     limits.check_unpacked(size, source.size, request.options.max_unpacked_mb)
     if any((column > limits.CELL_BYTES).any() for column in lengths):
         raise limits.cell_too_large(None)
+    if "" in frame.columns:
+        frame = frame.rename({"": name_for_nameless(frame.columns)})
     return Loaded(Table.of(frame, Origin(chunk_rows=request.chunk_rows)))
 
 

@@ -1,19 +1,24 @@
 """One block of a CSV file: well-formed stretches go to Polars, the rest to the `csv` module."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass
 
 import polars as pl
 
 from phaser import limits
+from phaser.formats.assemble import BAD_ROWS
 from phaser.formats.csv.dialect import is_blank
 from phaser.formats.csv.layout import Layout
 from phaser.formats.csv.records import Lines, RecordReader, Unclosed, Unfinished
 from phaser.formats.csv.shapes import likely_sound_until, split_if_sound
+from phaser.formats.csv.sorting import sort_lines
 from phaser.table.values import filled_with
 
 # A stretch shorter than this many bytes was not worth looking for.
 _WORTH_POLARS = 2**13
 _LONGEST_RUN = 2**13
+# After reading this many rows one by one, try sorting all of the block's lines at once.
+_WORTH_SORTING = 64
 
 # Rows, and the line that each starts on.
 Rows = tuple[pl.DataFrame, pl.Series]
@@ -25,8 +30,7 @@ class Block:
 
     data: bytes
     rows: Rows | None = None
-    # Line, text and complaint.
-    bad: list[tuple[int, str, str]] = field(default_factory=list)
+    bad: pl.DataFrame | None = None
     line_count: int = 0
     # The start of a row that goes on in the next block.
     rest: bytes = b""
@@ -62,13 +66,18 @@ class _Mixed:
         self._reader = RecordReader(self._lines, layout)
         self._rows: list[list[str]] = []
         self._row_lines: list[int] = []
+        self._bad: list[tuple[int, str, str]] = []
         self._stretches: list[memoryview] = []
         self._stretch_lines: list[pl.Series] = []
 
     def read(self, with_polars: bool) -> Block:
         block, lines, data = self._block, self._lines, self._block.data
-        run = 1
+        run, patience = 1, _WORTH_SORTING if with_polars else math.inf
         while (start := lines.position) < len(data) and not (block.rest or block.unclosed):
+            if patience <= 0:
+                if whole := _read_sorted(data, self._layout):
+                    return whole
+                patience = math.inf
             end = likely_sound_until(data, start, self._layout) if with_polars else start
             if end - start >= _WORTH_POLARS:
                 self._set_aside(start, end)
@@ -77,7 +86,10 @@ class _Mixed:
                 # The more often Polars is of no use, the less often we ask it.
                 run = min(max(run * 4, 64), _LONGEST_RUN)
             self._read_carefully(run)
+            patience -= run
         block.line_count = lines.count
+        if self._bad:
+            block.bad = pl.DataFrame(self._bad, schema=BAD_ROWS, orient="row")
         parts = [self._careful_rows()] if self._rows else []
         if self._stretches:
             if not (sound := _read_sound(b"".join(self._stretches), self._layout)):
@@ -106,7 +118,7 @@ class _Mixed:
                     self._rows.append(record)
                     self._row_lines.append(line)
                 elif record:
-                    block.bad.append((line, *record))
+                    self._bad.append((line, *record))
         except Unfinished:
             block.rest = block.data[lines.position :]
         except Unclosed:
@@ -124,6 +136,18 @@ def _in_order(parts: list[Rows]) -> Rows:
     frames, lines = zip(*parts, strict=True)
     order = pl.concat(lines).arg_sort()
     return pl.concat(frames)[order], pl.concat(lines).gather(order)
+
+
+def _read_sorted(data: bytes, layout: Layout) -> Block | None:
+    if not (lines := sort_lines(data, layout)):
+        return None
+    block = Block(data, bad=lines.bad, line_count=lines.line_count)
+    if lines.good:
+        if not (sound := _read_sound(lines.good, layout)):
+            return None
+        frame, positions = sound[0]
+        block.rows = frame, lines.good_lines.gather(positions)
+    return block
 
 
 def _read_sound(data: bytes, layout: Layout) -> tuple[Rows, int] | None:

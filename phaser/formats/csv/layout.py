@@ -37,6 +37,10 @@ from phaser.formats.text import decode, empty_file
 _SAMPLE_RECORDS = 100
 _SAMPLE_BYTES = 2**14
 _ENOUGH_BYTES = 2**20
+_KEPT_COMMENTS = 10
+_COMMENT = ("# ", "#\t", "#\r", "#\n", "##")
+_PREAMBLE = re.compile(rb"\s*+(?:#(?=[\s#])[^\r\n]*+\s*+)*+")
+_GROUPED = re.compile(r"[^,]*[0-9](?:,[0-9]{2,3})+[^,]*")
 _SEP_LINE = re.compile(r'"?sep=([\t -!#-~])"?[,;\t]*(?:\r\n|\n|\r)', re.IGNORECASE)
 
 
@@ -49,6 +53,11 @@ class RowShape(NamedTuple):
     # Columns up to the last that has a name or values.
     used: int
     pad: bool = False
+
+    def might_fit(self, count: int) -> bool:
+        """Whether `fitted` takes any row of this many cells."""
+        least = 0 if self.pad else min(self.used, self.width)
+        return least <= count <= max(self.columns, self.width)
 
     def fitted(self, cells: list[str]) -> list[str] | None:
         """A row's cells, one for each column, or None if they might be shifted."""
@@ -117,8 +126,13 @@ def find_layout(stream: BinaryIO, request: Request, preferred: str | None) -> La
     if given := options.delimiter or (named and named[1]):
         reading = read(given)
     else:
-        readings = [reading for d in DELIMITERS if d in text and (reading := read(d))]
-        reading = _choose(readings, lines, preferred) or read(NO_DELIMITER)
+        found = [read(d) for d in DELIMITERS if d in text]
+        readings = [reading for reading in found if reading]
+        reading = _choose(readings, lines, preferred)
+        if not reading and len(readings) == len(found):
+            reading = read(NO_DELIMITER)
+            if reading and not (reading.matches or options.header_row or options.names):
+                _check_one_column(reading, readings)
     if not reading:
         raise no_header(options.header_row) if options.header_row else empty_file()
     if reading.doubtful and reading.header:
@@ -132,20 +146,20 @@ def _sample(stream: BinaryIO, wanted: int) -> list[str]:
     while True:
         stream.seek(start)
         data = stream.read(size)
-        blank = len(data) - len(data.lstrip())
+        above = len(data[: _PREAMBLE.match(data, 0, _ENOUGH_BYTES).end()].splitlines())  # type: ignore[union-attr]
         lines = data.splitlines(keepends=True)
         if len(data) < size:
             break
         if len(lines.pop()) > limits.ROW_BYTES:
             raise limits.cell_too_large(len(lines) + 1)
-        count = len(lines) - len(data[:blank].splitlines())
+        count = len(lines) - above
         if count >= wanted or (size >= _ENOUGH_BYTES and count > max(wanted - _SAMPLE_RECORDS, 2)):
             break
         if size > limits.ROW_BYTES:
             break
         size = min(size * 4, limits.ROW_BYTES + _SAMPLE_BYTES)
     stream.seek(start)
-    text = list(io.StringIO(decode(b"".join(lines[: blank + wanted * 20])), newline=""))
+    text = list(io.StringIO(decode(b"".join(lines[: above + wanted * 20])), newline=""))
     # Splitting a line of millions of cells takes long. Below a quote, a line may be a cell's text.
     for line in text if len(data) > limits.COLUMNS else ():
         if len(line) > limits.COLUMNS:
@@ -176,10 +190,14 @@ def _records(lines: list[str], start: int, delimiter: str, backslashes: bool) ->
         lines[start:], delimiter, backslashes=backslashes, spaced=True, strict=False
     )
     records: list[Record] = []
-    first = start + 1
+    first, commented = start + 1, True
     for cells in reader:
         last, line = start + reader.line_num, lines[first - 1]
         if cells and not is_blank(line, delimiter):
+            # Of a long run of comments at the top, only the ends tell anything.
+            commented = commented and first == last and line.startswith(_COMMENT)
+            if commented and len(records) == 2 * _KEPT_COMMENTS:
+                del records[_KEPT_COMMENTS]
             records.append(Record(first, last, cells, is_spaced(line, delimiter)))
         first = last + 1
         if len(records) == _SAMPLE_RECORDS:
@@ -202,6 +220,17 @@ def _choose(readings: list[_Reading], lines: list[str], preferred: str | None) -
     if len(readings) <= 1:
         return next(iter(readings), None)
     return _ask_clevercsv(readings, lines)
+
+
+def _check_one_column(whole: _Reading, splits: Sequence[_Reading]) -> None:
+    """Rows that all split alike, into three cells or more, may be a table below a title."""
+    for split in splits:
+        rows = [row for row in split.body if not (row.spaced or row.is_comment)]
+        widths = Counter(len(row.cells) for row in rows)
+        width, count = max(widths.items(), key=lambda item: item[1], default=(0, 0))
+        grouped = all(_GROUPED.fullmatch(",".join(row.cells)) for row in rows)
+        if whole.header and width > 2 and count > max(0.8 * len(split.body), 1) and not grouped:
+            raise two_headers(whole.header, next(row for row in rows if len(row.cells) == width))
 
 
 def _ask_clevercsv(readings: Sequence[_Reading], lines: list[str]) -> _Reading:
@@ -267,7 +296,7 @@ def _shape(body: Sequence[Record], names: Names) -> RowShape:
     usual = [row.cells for row in body if len(row.cells) == width]
     if (
         2 * rows <= len(body)
-        or (width < columns and any("".join(row.cells[width:]).strip() for row in body))
+        or (width < names.named and any("".join(row.cells[width:]).strip() for row in body))
         or (width > columns and any("".join(cells[columns:]).strip() for cells in usual))
     ):
         width = columns

@@ -72,28 +72,24 @@ def _read_body(stream: BinaryIO, top: int, layout: Layout, request: Request) -> 
         if block.rows:
             frames.append(block.rows[0])
             lines.append(block.rows[1] + first_line)
-        if block.bad:
-            rows = pl.DataFrame(block.bad, schema=BAD_ROWS, orient="row")
-            bad.append(rows.with_columns(pl.col("line") + first_line))
+        if block.bad is not None:
+            bad.append(block.bad.with_columns(pl.col("line") + first_line))
     body = _Body(frames[1:] or frames, pl.concat(lines), pl.concat(bad))
     return _without_footer(body, request.options.skip_footer)
 
 
 def _blocks(stream: BinaryIO, layout: Layout, size: int) -> Iterator[tuple[int, Block]]:
     """Parsed blocks with the line that each starts on."""
-    line, rest = layout.first_line, b""
-    waiting = bytearray()
+    line, rest = layout.first_line, _OpenRow()
     parsed = in_parallel(partial(parse_block, layout=layout), _cut(stream, size, layout))
     for ahead in chain(parsed, [None]):
         block = ahead
-        if rest:
+        if rest.data:
             # It was read ahead as if it started a row, but it starts inside a quoted cell.
-            # Trying again only once the text has doubled keeps a very long cell linear.
-            waiting += ahead.data if ahead else b""
-            if ahead and len(waiting) < min(len(rest), limits.ROW_BYTES - len(rest)):
+            rest.add(ahead.data if ahead else b"", line)
+            if ahead and not rest.worth_parsing:
                 continue
-            block = parse_block(rest + waiting, layout)
-            waiting.clear()
+            block = parse_block(bytes(rest.data), layout)
         if not block:
             return
         if block.undecodable:
@@ -102,9 +98,31 @@ def _blocks(stream: BinaryIO, layout: Layout, size: int) -> Iterator[tuple[int, 
         if block.unclosed:
             raise unclosed_quote(line + block.line_count)
         yield line, block
-        line, rest = line + block.line_count, block.rest
-    if rest:
+        line, rest = line + block.line_count, _OpenRow(block.rest)
+    if rest.data:
         raise unclosed_quote(line)
+
+
+class _OpenRow:
+    """The start of a row whose quoted cell has yet to close."""
+
+    def __init__(self, data: bytes = b"") -> None:
+        self.data = bytearray(data)
+        self._tried = len(data)
+        self._last_quote = data.rfind(b'"')
+
+    def add(self, data: bytes, line: int) -> None:
+        if (quote := data.rfind(b'"')) >= 0:
+            self._last_quote = len(self.data) + quote
+        self.data += data
+        if self._last_quote < self._tried and len(self.data) - self._last_quote > limits.CELL_BYTES:
+            raise limits.cell_too_large(line)
+
+    @property
+    def worth_parsing(self) -> bool:
+        """Waiting for a quote, and for the text to double, keeps a very long cell linear."""
+        enough = min(2 * self._tried, limits.ROW_BYTES)
+        return self._last_quote >= self._tried and len(self.data) >= enough
 
 
 def _cut(stream: BinaryIO, size: int, layout: Layout) -> Iterator[bytes]:

@@ -10,6 +10,7 @@ from phaser.formats.csv.dialect import BLANK, csv_reader, is_blank
 from phaser.formats.csv.layout import Layout
 
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n|\n|\r)|[^\r\n]+")
+_STRAY_TEXT = 'Text follows a closing quote. Inside a quoted cell, write each quote twice ("").'
 
 
 class Unfinished(Exception):
@@ -70,7 +71,8 @@ class RecordReader:
             raw = lines.data[start[0] : lines.position]
         if cells is not None and (fitted := layout.shape.fitted(cells)) is not None:
             return fitted
-        return raw.decode().rstrip("\r\n"), self._complaint(cells)
+        problem = _STRAY_TEXT if cells is None else wrong_width(len(cells), layout)
+        return raw.decode().rstrip("\r\n"), problem
 
     def _as_typed(self, start: tuple[int, int]) -> list[str] | None:
         """Read a row such as `1, "crate" ,2`, where spaces around a quoted cell hide it."""
@@ -102,21 +104,17 @@ class RecordReader:
             raise failure
         return cells
 
-    def _complaint(self, cells: list[str] | None) -> str:
-        if cells is None:
-            return (
-                'Text follows a closing quote. Inside a quoted cell, write each quote twice ("").'
-            )
-        layout = self._layout
-        columns, width, used, _ = layout.shape
-        found = f"Found {len(cells)} cell{'s' * (len(cells) != 1)}"
-        if len(cells) > max(width, used):
-            advice = f"A cell that holds {layout.delimiter!r} needs quotes."
-            return f"{found}, expected {min(columns, max(width, used))}. {advice}"
-        return (
-            f"{found}, expected {max(used, width)}. "
-            'If the missing cells are the last ones, short_rows="pad" leaves them empty.'
-        )
+
+def wrong_width(count: int, layout: Layout) -> str:
+    columns, width, used, _ = layout.shape
+    found = f"Found {count} cell{'s' * (count != 1)}"
+    if count > max(width, used) or count == width:
+        advice = f"A cell that holds {layout.delimiter!r} needs quotes."
+        return f"{found}, expected {min(columns, max(width, used))}. {advice}"
+    return (
+        f"{found}, expected {max(used, width)}. "
+        'If the missing cells are the last ones, short_rows="pad" leaves them empty.'
+    )
 
 
 @cache

@@ -114,9 +114,13 @@ def likely_sound_until(data: bytes, start: int, layout: Layout) -> int:
     return start
 
 
+def in_pattern(delimiter: str) -> str:
+    return f"\\x{ord(delimiter):02x}"
+
+
 @cache
 def _rows_pattern(delimiter: str, width: int) -> str:
-    gap = f"\\x{ord(delimiter):02x}"
+    gap = in_pattern(delimiter)
     cell = rf'(?:"(?:[^"\r]|""|\r\n)*"|[^"{gap}\r\n]*)'
     more = f"{{{width - 1}}}" if width <= _COUNTABLE else "+"
     return rf"\A(?:{cell}(?:{gap}{cell}){more}\r?\n)*"
