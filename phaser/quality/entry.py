@@ -40,6 +40,10 @@ class Entry:
         self.path = path
         if not isinstance(data, Mapping):
             raise self.error(f"found {short(data)}; expected a mapping of keys to values.")
+        for key in data:
+            # Most YAML readers take the key `null` for None.
+            if not isinstance(key, str | None):
+                raise self.error(f"found the key {short(key)}; expected text. Quote it.")
         self.data: Mapping[Any, Any] = data
 
     def __contains__(self, key: str) -> bool:

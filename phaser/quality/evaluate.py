@@ -64,7 +64,7 @@ def _outcome(rule: QualityRule, frame: pl.DataFrame) -> Outcome:
 def _needed(rule: QualityRule, frame: pl.DataFrame) -> pl.DataFrame:
     if not frame.width and not frame.height:
         # An empty list of records has no columns, but lacks none.
-        frame = pl.DataFrame(schema=dict.fromkeys(rule.named_columns, pl.String))
+        frame = pl.DataFrame(schema=dict.fromkeys(rule.named_columns, pl.Null))
     for name in rule.named_columns:
         if name not in frame.columns:
             raise Unmeasurable(f"there is no column {name!r}.{suggestion(name, frame.columns)}")

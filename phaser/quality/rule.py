@@ -128,7 +128,7 @@ def _other_options(entry: Entry, kind: str) -> dict[str, Any]:
         text = entry.text("expression", needed=True)
         with entry.blame("expression"):
             parse_condition(text)
-    entry.child("params")
+    entry.get("params", lambda value: isinstance(value, Mapping), "a mapping")
     for key in ("rule", "column", "query", "engine"):
         entry.text(key, needed=key in entry)
     return {key: entry.data[key] for key in keys if key in entry}

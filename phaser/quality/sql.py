@@ -82,7 +82,7 @@ def failing_rows(text: str, frame: pl.DataFrame) -> Measure:
     condition, frame = parse_condition(text), native_frame(frame)
     # Only a query knows the columns' types, and so that '2024-01-31' stands for a date.
     dated = any(dtype.is_temporal() for dtype in frame.dtypes)
-    for reading in islice(_readings(frame), _READINGS_TRIED):
+    for reading in readings(frame):
         with suppress(*_ENGINE_ERRORS):
             verdicts = (
                 reading.sql(f"SELECT ({text}) FROM self") if dated else reading.select(condition)
@@ -97,13 +97,16 @@ def failing_rows(text: str, frame: pl.DataFrame) -> Measure:
     raise Unmeasurable(f"the expression cannot be evaluated on this data ({types})")
 
 
-def _readings(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """The frame with its columns of numerals as numbers; then with ever more left as text."""
+def readings(frame: pl.DataFrame, numbers_first: bool = True) -> Iterator[pl.DataFrame]:
+    """Ways to type the frame: its columns of numerals all as numbers, all as text, then mixed."""
     numeric = [found for values in frame if (found := _numbers_in(values)) is not None]
-    sizes = [len(numeric), 0, *range(len(numeric) - 1, 0, -1)] if numeric else [0]
-    for size in sizes:
-        for chosen in combinations(numeric, size):
-            yield frame.with_columns(chosen)
+    ends = (len(numeric), 0) if numbers_first else (0, len(numeric))
+    sizes = dict.fromkeys([*ends, *range(len(numeric) - 1, 0, -1)])
+    choices = (chosen for size in sizes for chosen in combinations(numeric, size))
+    yield from map(frame.with_columns, islice(choices, _READINGS_TRIED))
+    if pl.Null in frame.dtypes:
+        # Functions refuse a column of nothing but nulls, which could be of any type.
+        yield from (frame.cast({pl.Null: dtype}) for dtype in (pl.String, pl.Float64, pl.Date))
 
 
 def _numbers_in(values: pl.Series) -> pl.Series | None:

@@ -84,6 +84,18 @@ def test_no_values_have_no_extreme(rule, values):
     assert "no values" in found.message
 
 
+@pytest.mark.parametrize(
+    "rule",
+    [
+        *({"rule": name} for name in ("null_rate", "null_count", "unique_check", "sum")),
+        {"rule": "value_count", "values": ["a"]},
+        {"rule": "invalid_count", "pattern": "a"},
+    ],
+)
+def test_an_empty_list_of_records_lacks_no_column(rule):
+    assert evaluate_quality([{"name": "r", "column": "x"} | rule], pl.DataFrame()).success
+
+
 def test_duplicates_of_several_columns():
     frame = pl.DataFrame({"a": [1, 1, 1, None, None, 2, 2], "b": [1, 1, 2, None, None, None, None]})
     rule = {"name": "key", "rule": "unique_check", "columns": ["a", "b"]}

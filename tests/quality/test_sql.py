@@ -55,6 +55,12 @@ def test_no_rows_break_no_condition():
     assert outcome("n > 1", FRAME.clear()).passed
 
 
+@pytest.mark.parametrize("expression", ["n > 1", "n LIKE 'a%'", "EXTRACT(year FROM n) > 1"])
+def test_a_column_of_no_type_suits_any_condition(expression):
+    assert outcome(expression, pl.DataFrame({"n": [None]})).observed == 1
+    assert outcome(expression, pl.DataFrame()).passed
+
+
 def test_numbers_of_mixed_types_are_compared():
     assert outcome("n > 1", pl.DataFrame([pl.Series("n", [1, 2.5], pl.Object)])).observed == 1
 

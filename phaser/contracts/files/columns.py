@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Mapping
 from datetime import date, time, tzinfo
 from decimal import Decimal
-from functools import cache
 from typing import Any
 
 from phaser.columns import (
@@ -24,6 +23,7 @@ from phaser.columns.typed import TypedColumn
 from phaser.contracts.files.types import limited
 from phaser.contracts.files.types.formats import FormattedColumn
 from phaser.contracts.files.types.nested import ListColumn, ObjectColumn
+from phaser.contracts.files.types.string import StringColumn
 from phaser.contracts.files.types.time import TimeColumn
 from phaser.errors import PhaserError, listing
 from phaser.quality.entry import Entry, entries, is_text
@@ -34,6 +34,7 @@ from phaser.table.values import zone_name
 # A column is made from the first class of its type that takes all of its keys.
 TYPES: dict[str, tuple[type[Column], ...]] = {
     "text": (Column, FormattedColumn),
+    "string": (StringColumn,),
     "int": (IntColumn, limited.LimitedIntColumn),
     "float": (FloatColumn, limited.LimitedFloatColumn),
     "decimal": (DecimalColumn, limited.LimitedDecimalColumn),
@@ -63,8 +64,7 @@ _HARMLESS = {"__init__", "__module__", "__doc__", "__qualname__", "__annotations
 _HARMLESS |= {"__firstlineno__", "__static_attributes__", "__dict__", "__weakref__"}
 
 
-@cache
-def options_of(kind: type) -> dict[str, inspect.Parameter]:
+def options_of(kind: type[Column]) -> dict[str, inspect.Parameter]:
     """Every named parameter that `kind` takes or passes on, but for the column's name."""
     return {
         name: parameter
@@ -169,6 +169,8 @@ def column_of(entry: Entry, name: str | None = None) -> Column:
     for key in options.keys() & _AS_CELLS:
         if getattr(column, key) is None:
             raise entry.unexpected(key, f"a value of type {type_name}")
+    if column.allowed_values:
+        column.allowed_values = [column._declared("", value) for value in column.allowed_values]
     return column
 
 
@@ -191,6 +193,9 @@ def _option(entry: Entry, name: str, parameter: inspect.Parameter) -> Any:
         raise entry.unexpected(
             key, f"names among {listing(FILE_FIXERS)}", " Other fixers can only be given in Python."
         )
+    if key == "allowed_values" and any(isinstance(item, list | Mapping) for item in given):
+        # Lists and objects are matched by their text.
+        return [text_of(item) if isinstance(item, list | Mapping) else item for item in given]
     if key == "rename" and not all(map(is_text, given)):
         raise entry.unexpected(key, "a header or a list of headers")
     return value

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from phaser.contracts.files import keywords
+from phaser.contracts.files.columns import columns_from_dicts
 from phaser.contracts.files.keywords import Plain, checked, unchecked
 from phaser.errors import listing, suggestion
 from phaser.quality import quality_rules
@@ -46,6 +47,7 @@ def from_json_schema(data: Mapping[str, Any]) -> Plain:
     record.choice("type", ["object"])
     skipped: list[Plain] = []
     columns = _columns(record, "", skipped)
+    columns_from_dicts(columns, record.at("properties"))
     steps = []
     if record.flag("additionalProperties") is False:
         names = dict.fromkeys(column["name"] for column in columns)
@@ -149,7 +151,7 @@ def _options(schema: Entry, label: str, skipped: list[Plain]) -> tuple[Plain, bo
             why = "Other keys inside an object are not checked."
             skipped.append(unchecked(f"{label}.additionalProperties", why))
     else:
-        options = {"type": "text", "strip": False}
+        options = {"type": "string" if kind else "text", "strip": False}
         options |= keywords.text_options(schema, label, skipped, any_format=False)
     allowed = schema.values("enum", needed="enum" in schema.data)
     if "const" in schema.data:

@@ -115,7 +115,7 @@ class PropertyReader:
             items = {"type": "float", "null": False}
             return given(type="list", min_items=size, max_items=size, items=items)
         text = keywords.text_options(options, label, self.rules, any_format=True)
-        return {"type": "text", "strip": False} | text
+        return {"type": "string" if kind else "text", "strip": False} | text
 
     def _items(self, element: Entry, label: str) -> Plain:
         if "items" not in element:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from phaser.columns.base import as_list
+from phaser.contracts.files.columns import columns_from_dicts
 from phaser.contracts.files.keywords import Plain
 from phaser.contracts.files.odcs_property import ELEMENT, PropertyReader, our_part
 from phaser.contracts.files.odcs_quality import is_ours, rule_of
@@ -36,6 +37,7 @@ def from_odcs(data: Mapping[str, Any], object_name: str | None) -> Plain:
     properties = list(filter(_is_declared, table.children("properties")))
     columns = [reader.named(element) for element in properties]
     _drop_clashing_renames(columns)
+    columns_from_dicts(columns, table.at("properties"))
     steps = []
     for check in table.children("quality"):
         if is_ours(check) and "step" in check.child("implementation"):

@@ -23,7 +23,7 @@ from phaser.quality import QualityRule, quality_rules
 from phaser.quality.entry import Entry, given, is_number
 
 _LOGICAL = {
-    "text": "string", "int": "integer", "float": "number", "decimal": "number",
+    "text": "string", "string": "string", "int": "integer", "float": "number", "decimal": "number",
     "boolean": "boolean", "date": "date", "datetime": "timestamp", "time": "time",
     "list": "array", "object": "object",
 }  # fmt: skip

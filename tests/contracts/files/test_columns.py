@@ -10,6 +10,7 @@ import phaser.columns
 from phaser import (
     BooleanColumn,
     Column,
+    Contract,
     DataErrorException,
     DateColumn,
     DateTimeColumn,
@@ -187,6 +188,7 @@ _POINT = [
             ["9.30 AM"],
             ["9.30 PM", "09:30"],
         ),
+        ({"type": "string", "max_length": 2}, ["ab", 12], [123, [], {}]),
         ({"format": "date"}, ["2024-02-29", date(2024, 1, 1)], ["2023-02-29", "2024-1-1"]),
         (
             {"format": "date-time"},
@@ -239,6 +241,25 @@ def test_options_that_only_contract_files_have(options, good, bad):
     column = column_of(**options)
     assert [value for value in [*good, None, *bad] if not accepts(column, value)] == bad
     assert columns_to_dicts([column]) == [{"name": "x", "type": "text"} | options]
+    contract = Contract("a", columns=[column])
+    assert Contract.from_dict(contract.to_dict()) == contract
+    # A whole column, of mixed types, is judged as each of its cells is.
+    rows = [{"x": value} for value in [*good, None, *bad]]
+    failing = contract.validate(rows).steps[0].failing.to_list()
+    assert failing == [False] * (len(good) + 1) + [True] * len(bad)
+
+
+def test_columns_inside_others_count_when_contracts_are_compared():
+    lists = [column_of(type="list", items={"min_length": length}) for length in (1, 2)]
+    assert Contract("a", columns=lists[:1]) != Contract("a", columns=lists[1:])
+
+
+@pytest.mark.parametrize("cells", [[12, None], [12, ""], [12.5, float("nan")], [date(2024, 1, 1)]])
+def test_a_string_column_makes_text(cells):
+    rows = [{"x": cell} for cell in cells]
+    cast = Contract("a", columns=[column_of(type="string")]).validate(rows).get_sundered_data()
+    assert cast[0] == {"x": str(cells[0])}
+    assert not any(row["x"] for row in cast[1:])
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Lists and objects, held as such or as JSON text. They are checked, never changed."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Unpack
 
 import polars as pl
@@ -178,6 +178,11 @@ def _check_inner(outer: str, column: Column) -> None:
         raise PhaserError(f"Column {outer!r} cannot use {used[0]} on a value inside it. Remove it.")
 
 
+def _comparable(columns: Iterable[Column]) -> list[Any]:
+    """Contracts compare columns by their public attributes, and a `Column` equals only itself."""
+    return [(type(c), {k: v for k, v in vars(c).items() if k[0] != "_"}) for c in columns]
+
+
 class ListColumn(Column):
     """Lists, each item of which must suit the column `items`."""
 
@@ -191,12 +196,17 @@ class ListColumn(Column):
         unique_items: bool = False,
         **options: Unpack[ColumnOptions],
     ) -> None:
-        self.items, self.unique_items = items, unique_items
+        self._items, self.unique_items = items, unique_items
+        self.contents = _comparable(filter(None, [items]))
         self.min_items, self.max_items = min_items, max_items
         super().__init__(name, **options)
         self._check_order("min_items", min_items, "max_items", max_items)
         if items:
             _check_inner(name, items)
+
+    @property
+    def items(self) -> Column | None:
+        return self._items
 
     def rules(self) -> list[Rule]:
         rules = [*super().rules(), IsList(self.min_items, self.max_items)]
@@ -216,12 +226,17 @@ class ObjectColumn(Column):
         max_fields: int | None = None,
         **options: Unpack[ColumnOptions],
     ) -> None:
-        self.fields = list(fields)
+        self._fields = list(fields)
+        self.contents = _comparable(fields)
         self.min_fields, self.max_fields = min_fields, max_fields
         super().__init__(name, **options)
         self._check_order("min_fields", min_fields, "max_fields", max_fields)
         for field in fields:
             _check_inner(name, field)
+
+    @property
+    def fields(self) -> list[Column]:
+        return self._fields
 
     def rules(self) -> list[Rule]:
         size = IsObject(self.min_fields, self.max_fields)
