@@ -61,6 +61,8 @@ def is_fault(error: BaseException) -> bool:
     """Whether `error` is about the program or its surroundings rather than a row."""
     if isinstance(error, _FAULTS):
         return True
+    if isinstance(error, BaseExceptionGroup) and any(map(is_fault, error.exceptions)):
+        return True
     for link in _chain(error):
         names = {kind.__name__ for kind in type(link).__mro__}
         if names & _OUTAGES and not names & _ABOUT_THE_ROW:

@@ -167,9 +167,9 @@ class Run:
         hooked = False
 
         def open_rows():
-            closed = own + [problem for problem in earlier if hooked and problem[1] != WARN]
+            others = [problem for problem in earlier if hooked and problem[1] != WARN]
             for number, row in self.rows.items():
-                if not any(number == n or (p == STOP and number > n) for n, p, *_ in closed):
+                if not any(number == n or (p == STOP and number > n) for n, p, *_ in own + others):
                     yield number, row
 
         for stage in (cast, fix_value, check_value):

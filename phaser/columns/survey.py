@@ -7,6 +7,7 @@ import polars as pl
 
 from phaser.errors import TableError
 from phaser.table import Origin
+from phaser.table.text import text_of
 
 _GLANCE = 500
 
@@ -77,7 +78,9 @@ class Survey:
     def _texts(self) -> Iterator[tuple[int, pl.Series]]:
         for index, part in enumerate(self._parts):
             if part.dtype == pl.Object:
-                cells = [cell if isinstance(cell, str) else None for cell in part.to_list()]
+                cells = [
+                    text_of(cell) if isinstance(cell, str) else None for cell in part.to_list()
+                ]
                 yield index, pl.Series(cells, dtype=pl.String)
             elif part.dtype in (pl.String, pl.Categorical, pl.Enum):
                 yield index, part if part.dtype == pl.String else part.cast(pl.String)

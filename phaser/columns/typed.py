@@ -14,7 +14,7 @@ from phaser.columns.survey import Survey
 from phaser.errors import PhaserError, TableError
 from phaser.rules import MaxValue, MinValue, Rule
 from phaser.table.text import WHITESPACE
-from phaser.table.values import is_missing, nulls, overlay, series_of
+from phaser.table.values import is_missing, nulls, overlay, series_of, unboxed
 
 Parser = Callable[[pl.Series], pl.Series]
 
@@ -74,10 +74,10 @@ class TypedColumn(Column):
             raise PhaserError(f"Column {self.name!r} has {value!r} as {option}; {error}.") from None
 
     def _cast(self, value: Any, survey: Survey) -> Any:
-        if is_missing(value) or self._is_null_word(value):
+        if is_missing(value := unboxed(value)) or self._is_null_word(value):
             return None
         if not isinstance(value, str):
-            return self._convert(value.item() if type(value).__module__ == "numpy" else value)
+            return self._convert(value)
         text = value.strip(WHITESPACE)
         if not text or (self.null_values is None and text.lower() in self._null_words):
             return None

@@ -4,6 +4,7 @@ import inspect
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from operator import is_
 from typing import Annotated, Any, get_args, get_origin
 
 import polars as pl
@@ -14,7 +15,7 @@ from phaser.table import PHASER_ROW_NUM, ROW_NUM_TYPE, Table
 from phaser.table.convert import frame_of
 from phaser.table.native import native
 from phaser.table.pandas_frames import column_from_pandas, flattened, is_pandas, to_pandas
-from phaser.table.records import records_of
+from phaser.table.records import records_of, written_back
 from phaser.table.text import as_text
 from phaser.table.values import nulls, take
 
@@ -68,7 +69,7 @@ class DataFrameStep(WholeTableStep):
         if isinstance(result, pl.LazyFrame | pl.DataFrame):
             result = frame_of(result)
         elif is_pandas(result):
-            result = flattened(result)
+            result = _without_false_numbers(flattened(result), result.index.names, frame)
         else:
             raise self.wrong_result(result, "a DataFrame (for a Series, call .reset_index())")
         # Objects change form on the way, so they are compared with the rows that they came from.
@@ -79,13 +80,23 @@ class DataFrameStep(WholeTableStep):
         if isinstance(result, pl.DataFrame):
             new = [old[c.name] if frame_type and _unconverted(c, given, old) else c for c in result]
             return pl.DataFrame(new)
-        new = [
-            old[name]
-            if frame_type is None and _untouched(cells, given.get(name))
-            else _typed_like(column_from_pandas(name, cells), old.get(name))
-            for name, cells in result.items()
-        ]
-        return pl.DataFrame(new)
+        return pl.DataFrame(
+            [
+                _from_pandas(name, cells, None if frame_type else given.get(name), old.get(name))
+                for name, cells in result.items()
+            ]
+        )
+
+
+def _without_false_numbers(result: Any, keys: list[Any], before: pl.DataFrame) -> Any:
+    """A group's count or sum can pass for a row number, but not of a row with the group's key."""
+    keys = [key for key in keys if key in before.columns and key in result.columns]
+    if keys and (at := _positions(result, before.get_column(PHASER_ROW_NUM))) is not None:
+        for key in keys:
+            now = as_text(native(column_from_pandas("", result[key])))
+            if not now.equals(as_text(native(take(before.get_column(key), at)))):
+                return result.drop(columns=PHASER_ROW_NUM)
+    return result
 
 
 def _positions(result: Any, numbers: pl.Series) -> pl.Series | None:
@@ -108,19 +119,23 @@ def _unconverted(column: pl.Series, given: pl.DataFrame, old: dict[str, pl.Serie
     return column.equals(given.get_column(column.name), check_dtypes=True)
 
 
-def _untouched(cells: Any, given: Any) -> bool:
-    if given is None or cells.dtype != given.dtype or len(cells) != len(given):
-        return False
-    if cells.dtype == object:
-        # Lists and dicts may have been edited in place.
-        pairs = zip(cells, given, strict=True)
-        return all(new is old and not isinstance(new, list | dict | set) for new, old in pairs)
-    return bool(cells.array.equals(given.array))
+def _from_pandas(name: str, cells: Any, given: Any, old: pl.Series | None) -> pl.Series:
+    """The column for `cells`, which the step was handed as `given` and which was `old` before."""
+    if old is None:
+        return column_from_pandas(name, cells)
+    if given is not None and cells.dtype == given.dtype and len(cells) == len(given):
+        if cells.dtype != object:
+            if cells.array.equals(given.array):
+                return old
+        elif all(map(is_, values := cells.tolist(), given)):
+            # The same objects, though lists and dicts among them may have been edited.
+            return written_back(name, values, values, old)
+    return _typed_like(column_from_pandas(name, cells), old)
 
 
-def _typed_like(column: pl.Series, old: pl.Series | None) -> pl.Series:
+def _typed_like(column: pl.Series, old: pl.Series) -> pl.Series:
     """Undo what passing through pandas does to a column's type, where no value changes."""
-    if old is None or column.dtype == old.dtype:
+    if column.dtype == old.dtype:
         return column
     if column.dtype == pl.Null:
         return nulls(column.name, len(column), old.dtype)

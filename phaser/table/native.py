@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from phaser.table.values import ABSENT, DECIMAL_DIGITS, NoneType, series_of
+from phaser.table.values import ABSENT, DECIMAL_DIGITS, NoneType, series_of, unboxed
 
 
 def native(values: pl.Series) -> pl.Series:
@@ -33,11 +33,7 @@ def native_frame(frame: pl.DataFrame) -> pl.DataFrame:
 def _plain(value: Any) -> Any:
     if value is ABSENT:
         return None
-    if type(value).__module__ == "numpy":
-        return value.tolist()
-    if isinstance(value, str):
-        return str.__str__(value)
-    return value
+    return str.__str__(value) if isinstance(value, str) else unboxed(value)
 
 
 def _native(name: str, values: Sequence[Any]) -> pl.Series | None:

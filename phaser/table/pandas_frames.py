@@ -8,7 +8,7 @@ import polars as pl
 from phaser.errors import PhaserError, listing
 from phaser.table.native import native
 from phaser.table.records import cells_of
-from phaser.table.values import is_missing, series_of, tighten, zone_name
+from phaser.table.values import is_missing, series_of, tighten, unboxed, zone_name
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -89,7 +89,7 @@ def _from_pandas(value: Any) -> Any:
         return None
     if type(value).__name__ == "Timestamp" and not value.nanosecond:
         return value.to_pydatetime()
-    return value.tolist() if type(value).__module__ == "numpy" else value
+    return unboxed(value)
 
 
 def from_pandas(frame: "pd.DataFrame") -> pl.DataFrame:

@@ -10,7 +10,7 @@ from typing import Any, Final
 
 import polars as pl
 
-from phaser.table.values import ABSENT
+from phaser.table.values import ABSENT, unboxed
 
 # What Polars strips. Python's own `strip` also takes four control characters.
 WHITESPACE: Final = (
@@ -23,10 +23,8 @@ _WORTH_A_LOOKUP = 20_000
 
 def text_of(value: Any) -> str | None:
     """One value as text: JSON for nested values, ISO 8601 for dates."""
-    if value is None or value is ABSENT:
+    if (value := unboxed(value)) is None or value is ABSENT:
         return None
-    if type(value).__module__ == "numpy":
-        value = value.tolist()
     if isinstance(value, Enum):
         return text_of(value.value)
     if isinstance(value, bool):
@@ -45,8 +43,7 @@ def text_of(value: Any) -> str | None:
 
 def jsonable(value: Any) -> Any:
     """The nearest value that JSON holds. What JSON has no type for becomes text."""
-    if type(value).__module__ == "numpy":
-        value = value.tolist()
+    value = unboxed(value)
     if isinstance(value, float):
         return value if value - value == 0 else None if value != value else str(value)
     if value is None or isinstance(value, str | int):

@@ -38,6 +38,15 @@ _NATIVE: dict[type, pl.DataType] = {
 _REFUSALS = (OverflowError, TypeError, ValueError, pl.exceptions.PolarsError)
 
 
+def unboxed(value: Any) -> Any:
+    """A NumPy scalar or array as Python values; anything else as it is."""
+    if type(value).__module__ != "numpy" or not hasattr(value, "tolist"):
+        return value
+    # In nanoseconds, times would come out as ints.
+    unit = {"M": "datetime64[us]", "m": "timedelta64[us]"}.get(value.dtype.kind)
+    return (value.astype(unit) if unit and "ns" in value.dtype.name else value).tolist()
+
+
 def is_missing(value: Any) -> bool:
     """Null, NaN or empty text."""
     if value is None or value is ABSENT:

@@ -1,5 +1,6 @@
 from datetime import UTC, date, datetime, timedelta, timezone
 
+import numpy as np
 import pytest
 from running import apply, messages, reported, values
 
@@ -161,6 +162,17 @@ def test_a_time_that_clocks_skip_or_repeat_is_a_cell_error():
 def test_cells_that_are_not_text(kind, cell):
     [value] = values(kind("d"), [cell])
     assert (type(value), days([value])) == (date if kind is DateColumn else datetime, [DAYS[0]])
+
+
+def test_numpy_values():
+    cells = [np.datetime64("2024-01-31T10:00", "ns"), np.datetime64("NaT", "ns"), np.array([1, 2])]
+    result = apply(DateTimeColumn("d"), cells)
+    assert [row["d"] for row in result.to_records()] == [datetime(2024, 1, 31, 10), None, None]
+    assert reported(result) == [("WARNING", 3, "cast")]
+
+
+def test_text_that_is_not_utf8_spoils_only_its_own_cell():
+    assert reported(apply(DateColumn("d"), ["\ud800", "1/13/2024"])) == [("WARNING", 1, "cast")]
 
 
 @both

@@ -121,6 +121,11 @@ def test_faults_stop_the_run_with_their_traceback(policy, place, kind):
     assert raised.traceback[-1].name == "check"
 
 
+def test_an_outage_in_a_group_of_exceptions_is_still_a_fault():
+    with pytest.raises(ExceptionGroup):
+        outcome(ExceptionGroup("tasks", [ValueError(), ConnectionError()]), "row", "drop_row")
+
+
 @pytest.mark.parametrize("kind", [sqlite3.IntegrityError, sqlite3.DataError])
 def test_database_errors_about_the_row_follow_the_policy(kind):
     assert outcome(kind("taken"), "row", ON_ERROR_DROP_ROW)[1] == [1, 3]

@@ -96,6 +96,9 @@ def test_row_numbers_ride_in_a_column_unless_declined(pass_row_nums):
         (lambda frame: frame[["n"]], [1, 2, 3]),
         (lambda frame: frame[["n"]][::-1], [4, 5, 6]),
         (lambda frame: frame.groupby("k").sum(), [4, 5]),
+        (lambda frame: frame.groupby("k").count(), [4, 5]),
+        (lambda frame: frame.groupby("k").last(), [3, 2]),
+        (lambda frame: frame.set_index("k").sort_index(kind="stable"), [1, 3, 2]),
     ],
 )
 def test_frame_rows_keep_their_numbers(function, numbers):

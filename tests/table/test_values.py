@@ -70,6 +70,7 @@ COLUMNS = {
     "decimals": [Decimal("1.50"), None],
     "decimal nan": [Decimal("NaN"), Decimal("Infinity"), Decimal("1E+50")],
     "nan": [float("nan"), None, float("inf"), -0.0],
+    "nan among lists": [[1], float("nan"), np.int8(1)],
     "text": ["", None, "\x00"],
     "a lone surrogate": ["\ud800"],
     "bytes": [b"\xff", None],

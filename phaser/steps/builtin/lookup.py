@@ -1,6 +1,7 @@
 """Joining a side table."""
 
 from collections.abc import Mapping
+from decimal import Decimal
 
 import polars as pl
 
@@ -137,6 +138,13 @@ def _read_as(values: pl.Series, dtype: pl.DataType, name: str) -> pl.Series:
 
 def _spelling(values: pl.Series) -> pl.Series:
     text = as_text(values).str.strip_chars()
-    if values.dtype.is_numeric():
-        text = text.str.replace(r"\.0*$|(\.[0-9]*[1-9])0+$", "${1}")
+    if values.dtype == pl.Object:
+        numbers = pl.Series([isinstance(v, float | Decimal) for v in values], dtype=pl.Boolean)
+        text = _without_zeros(text).zip_with(numbers, text)
+    elif values.dtype.is_numeric():
+        text = _without_zeros(text)
     return text.replace("", None)
+
+
+def _without_zeros(numbers: pl.Series) -> pl.Series:
+    return numbers.str.replace(r"\.0*$|(\.[0-9]*[1-9])0+$", "${1}")

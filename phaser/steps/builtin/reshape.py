@@ -72,6 +72,8 @@ def _cells(
     if aggregate:
         with polars_errors():
             combined = getattr(pl.col("value"), aggregate)()
+            if aggregate == "sum":  # Of no values, it would be 0.
+                combined = pl.when(pl.col("value").count() > 0).then(combined)
             cells = cells.with_columns(native(cells["value"]))
             return cells.group_by("group", "label", maintain_order=True).agg(combined)
     repeats = cells.select(~pl.struct("group", "label").is_first_distinct()).to_series().arg_true()

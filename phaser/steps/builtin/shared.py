@@ -36,9 +36,13 @@ def headers_of(table: Table, names: Sequence[str]) -> list[str]:
 
 def evaluate(table: Table, expression: pl.Expr) -> pl.Series:
     """A value for each row. It sees the whole table, so aggregates and windows are right."""
-    for name in sorted({*expression.meta.root_names()} - {*table.headers, PHASER_ROW_NUM}):
+    named = set(expression.meta.root_names())
+    for name in sorted(named - {*table.headers, PHASER_ROW_NUM}):
         table.find(name)
     frame = table.frame()
+    # Or `pl.all()` and selectors would take the row numbers for data.
+    if table.headers and PHASER_ROW_NUM not in named:
+        frame = frame.drop(PHASER_ROW_NUM)
     if pl.Object in frame.dtypes:
         frame = pl.DataFrame([native(tighten(column)) for column in frame])
     with polars_errors():

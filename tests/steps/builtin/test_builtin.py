@@ -213,6 +213,11 @@ def test_derive_stores_any_value(value):
     assert repr(derive(c=value)(column_of(1))) == repr([{"v": 1, "c": value}])
 
 
+def test_expressions_see_row_numbers_only_if_they_name_them():
+    step = derive(total=pl.sum_horizontal(pl.all()), number=pl.col(phaser.PHASER_ROW_NUM))
+    assert step([{"a": 10, "b": 20}]) == [{"a": 10, "b": 20, "total": 30, "number": 1}]
+
+
 def test_a_derived_int_has_64_bits():
     step = derive(c=100_000, square=pl.col("c") * pl.col("c"))
     assert step(column_of(1))[0]["square"] == 10**10
@@ -246,6 +251,11 @@ def test_lookup_matches_keys_across_types(ours, theirs):
     side = [{"k": theirs, "^n$": 1}, {"k": None, "^n$": 2}]
     found = lookup("side", on="k")(column_of(ours, None, ours, name="k"), side=side)
     assert [(row["k"], row["^n$"]) for row in found] == [(ours, 1), (None, None), (ours, 1)]
+
+
+def test_lookup_matches_numbers_by_value_among_mixed_keys():
+    found = lookup("side", on="v")(column_of("a", 2.0, "2.0"), side={"a": 1, 2: 2})
+    assert [row["side"] for row in found] == [1, 2, None]
 
 
 def test_lookup_keeps_codes_apart_when_both_sides_are_text():
@@ -305,6 +315,11 @@ def test_pivot_combines_values_only_if_told_how(aggregate, expected):
 def test_pivot_does_no_arithmetic_on_text(aggregate, cells):
     rows = [{"k": "a", "n": cell} for cell in cells]
     assert not run(rows, pivot("k", values="n", aggregate=aggregate)).success
+
+
+def test_a_sum_of_no_values_is_missing():
+    rows = [{"k": "a", "n": None}, {"k": "b", "n": 1}]
+    assert pivot("k", values="n", aggregate="sum")(rows) == [{"a": None, "b": 1}]
 
 
 def test_unpivot_keeps_each_value_as_it_is():
