@@ -28,6 +28,9 @@ _CELLS = {
 _OPERANDS = {"set", "value", "left", "right"}
 _SURPRISE = re.compile(r"(?i:yes|no|on|off)|[-+]?0[0-9]+|.*:.*")
 _NAME_LISTS = {"required", "properties"}
+# The keys of these mappings are the user's column names, which say nothing about their values.
+_COLUMN_MAPS = {"properties", "schema"}
+_BY_COLUMN = "by column"
 _OPAQUE = {"params", "implementation"}
 
 
@@ -149,7 +152,7 @@ class _Builder:
         if (node.id, node.tag) == ("sequence", _TAG + "seq"):
             return [self.build(item, key, listed=True) for item in node.value]
         if (node.id, node.tag) == ("mapping", _TAG + "map"):
-            return self._mapping(node, key)
+            return self._mapping(node, _BY_COLUMN if key in _COLUMN_MAPS and not listed else key)
         tag = node.tag.replace(_TAG, "!!")
         raise _refused(node, f"found the tag {tag}; expected plain data. Remove the tag.")
 
@@ -185,7 +188,8 @@ class _Builder:
                     merged = self.build(source, outer) | merged
             else:
                 inherits = outer in _OPAQUE or (outer, name) == ("enum", "value")
-                own[name] = self.build(value, outer if inherits else name)
+                inner = "" if outer == _BY_COLUMN else name
+                own[name] = self.build(value, outer if inherits else inner)
         return merged | own
 
 

@@ -2,9 +2,12 @@ import json
 import re
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
+from fractions import Fraction
 
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import phaser.columns
 from phaser import (
@@ -273,3 +276,16 @@ def test_polars_own_nested_types_are_judged(options, values):
 
     masks = failures(column_of(**options).rules(), pl.Series(values))
     assert pl.select(pl.any_horizontal(masks)).to_series().arg_true().to_list() == [3]
+
+
+@given(
+    st.lists(
+        st.floats(allow_nan=False, allow_infinity=False)
+        | st.integers(-99, 99).map(lambda n: n / 20)
+    ),
+    st.sampled_from([0.05, 0.3, 2, 1e-20, 1e20]),
+)
+def test_multiples_agree_with_exact_arithmetic(numbers, step):
+    rules = column_of(type="float", multiple_of=step).rules()
+    [broken] = failures(rules, pl.Series(numbers, dtype=pl.Float64))
+    assert broken.to_list() == [Fraction(str(n)) % Fraction(str(step)) != 0 for n in numbers]

@@ -30,6 +30,7 @@ def load(tmp_path):
         ("set: [NO, 1.10, 010, 2024-01-31]", ["NO", 1.1, "010", date(2024, 1, 31)]),
         ("version: 1.10", "1.10"),
         ("version:", None),
+        ("properties: {id: true, params: {enum: [NO]}}", {"id": True, "params": {"enum": ["NO"]}}),
         ("required: yes", True),
         ("required: [no, 2024]", ["no", "2024"]),
         ("column: {null: false, on: 1, 2024: x}", {"null": False, "on": 1, "2024": "x"}),

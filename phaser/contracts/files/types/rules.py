@@ -1,9 +1,7 @@
 """Rules on numbers and times that only contract files ask for."""
 
-from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
 
 import polars as pl
 
@@ -11,16 +9,10 @@ from phaser.errors import PhaserError
 from phaser.quality.entry import is_number
 from phaser.rules import Rule, Unsuitable
 from phaser.table.text import text_of
+from phaser.table.values import DECIMAL_DIGITS
 
-
-def _each_distinct(value: pl.Expr, test: Callable[[Any], bool]) -> pl.Expr:
-    """`test` as an expression, called once for each distinct value that is not null."""
-
-    def judge(values: pl.Series) -> pl.Series:
-        good = [cell for cell in values.drop_nulls().unique().to_list() if test(cell)]
-        return values.is_in(pl.Series(good, dtype=values.dtype).implode())
-
-    return value.map_batches(judge, return_dtype=pl.Boolean, is_elementwise=True)
+_PLACES = 18
+_ORDINARY = rf"^-?[0-9]{{1,{_PLACES}}}(?:\.[0-9]{{1,{_PLACES}}})?$"
 
 
 class MultipleOf(Rule):
@@ -44,10 +36,21 @@ class MultipleOf(Rule):
         if dtype == pl.Int64 and step.numerator < 2**63:
             # In lowest terms, a whole number is a multiple of p/q just when it is one of p.
             return value % step.numerator == 0
-        return _each_distinct(
-            value.cast(pl.String),
-            lambda text: Decimal(text).is_finite() and Fraction(text) % step == 0,
+        return value.cast(pl.String).map_batches(
+            lambda texts: _multiples(texts, step), return_dtype=pl.Boolean, is_elementwise=True
         )
+
+
+def _multiples(texts: pl.Series, step: Fraction) -> pl.Series:
+    """Ordinary numbers are counted in tiny whole units; the rest are judged one by one."""
+    units = (step * 10**_PLACES).numerator
+    fits = units < 10 ** (2 * _PLACES)
+    ordinary = texts.str.contains(_ORDINARY).fill_null(False) & fits
+    counted = texts.set(~ordinary, None).cast(pl.Decimal(DECIMAL_DIGITS, _PLACES)).to_physical()
+    quick = counted % pl.Series([units if fits else 1], dtype=pl.Int128) == 0
+    others = texts.filter(~ordinary).drop_nulls().unique()
+    good = [text for text in others if Decimal(text).is_finite() and Fraction(text) % step == 0]
+    return quick.fill_null(False) | texts.is_in(pl.Series(good, dtype=pl.String).implode())
 
 
 class HasZone(Rule):
