@@ -130,7 +130,7 @@ def _cell_checks(contract: "Contract") -> Iterator[CellCheck]:
 
 
 def _as_compared(cells: pl.Series, family: str | None) -> Column | None:
-    text = cells.filter(cells != "")
+    text = cells.filter(cells != "").alias("")
     if family is None:
         dated = text.str.contains(r"\d[-/.]\d+[-/.]\d").sum() > len(text) * _MOSTLY
         family = MOMENT if dated else NUMBER
@@ -146,4 +146,4 @@ def _as_compared(cells: pl.Series, family: str | None) -> Column | None:
 def _all_whole(cells: pl.Series) -> bool:
     if cells.dtype != pl.String:
         return cells.dtype.is_integer()
-    return not cells.str.contains(r"[.,]\d|\d[eE]|\d{19}").any()
+    return not cells.alias("").str.contains(r"[.,]\d|\d[eE]|\d{19}").any()

@@ -12,6 +12,7 @@ from phaser.contracts.operands import ColumnReference, fitted
 from phaser.rules import Rule, Unsuitable
 from phaser.rules.base import by_type
 from phaser.rules.bounds import Neighbour
+from phaser.rules.keys import sort_order
 from phaser.table import col
 from phaser.table.values import filled_with
 
@@ -187,6 +188,5 @@ class OrderCheck(CellCheck):
         failing = super().failing(data)
         if not self.order_by:
             return failing
-        keys = [col(name) for name in self.order_by]
-        order = frame.select(pl.arg_sort_by(keys, nulls_last=True, maintain_order=True)).to_series()
+        order = sort_order(map(frame.get_column, self.order_by))
         return frame[order].select(failing).to_series().gather(order.arg_sort())

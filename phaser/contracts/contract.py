@@ -113,7 +113,8 @@ class Contract:
         require("A contract", data, Mapping, "a mapping")
         if "contract" in data:
             require_keys("The document", data, ["contract"])
-            data = data["contract"]
+            if not (data := data["contract"]):
+                raise ValueError("contract is empty. Indent its keys below it.")
         data = files.our_spelling(data, object_name=object_name)
         require_keys("The contract", data, _KEYS)
         given = {key: value for key, value in data.items() if value is not None}

@@ -66,11 +66,12 @@ def dtype_named(name: str) -> Any:
     return _BY_NAME.get(name)
 
 
-def could_be(values: pl.Series, wanted: Any) -> bool:
-    """Whether values that have no declared type, such as Python's, fit the type `wanted`."""
-    found = values.dtype
+def could_be(values: pl.Series, name: str) -> bool:
+    """Whether values that have no declared type, such as Python's, fit the type so named."""
+    found, wanted = values.dtype, dtype_named(name)
     if values.null_count() == len(values):
-        return True
+        kind = vars(pl).get(name.partition("(")[0])
+        return wanted is not None or isinstance(kind, pl.datatypes.DataTypeClass)
     if wanted is None:
         return False
     if found == wanted:

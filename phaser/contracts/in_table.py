@@ -12,6 +12,7 @@ from phaser.contracts.data import TableData
 from phaser.contracts.results import StepResult
 from phaser.contracts.validation import Validation
 from phaser.events import SCHEMA, about_cell
+from phaser.rules.keys import by_position
 from phaser.table import Table
 from phaser.table.text import as_text
 
@@ -83,7 +84,7 @@ def _events(result: StepResult) -> pl.DataFrame:
     if (blamed := check.blamed(data, at)) is not None:
         column, value = pl.lit(blamed), none
     elif names := check.named or check.needs:
-        cells = [pl.lit(as_text(data.column(name).gather(at))) for name in names]
+        cells = [pl.lit(as_text(column)) for column in by_position(data.frame(names)[at])]
         joined = pl.concat_str([cell.fill_null("") for cell in cells], separator=", ")
         column, value = pl.lit(", ".join(names)), joined if len(cells) > 1 else cells[0]
     else:

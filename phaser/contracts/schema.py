@@ -8,7 +8,7 @@ import polars as pl
 
 from phaser.contracts.arguments import items_of, require, require_flags
 from phaser.contracts.data import Data, data_of
-from phaser.contracts.dtypes import could_be, dtype_named, type_name
+from phaser.contracts.dtypes import could_be, type_name
 from phaser.errors import listing, suggestion
 from phaser.rules import Rule, Scope
 
@@ -128,4 +128,4 @@ class SchemaMatch(Rule):
         for name in filter(None, (str(dtype), str(dtype.base_type()), data.own_type(header))):
             if fold(wanted) == fold(name) if self.full_match_dtypes else fold(wanted) in fold(name):
                 return True
-        return data.loose and could_be(data.column(header), dtype_named(wanted))
+        return data.loose and could_be(data.column(header), wanted)

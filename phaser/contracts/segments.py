@@ -30,7 +30,7 @@ class Segmenting(NamedTuple):
             for value, at in _groups(cells):
                 yield Segment(self.column, value), at
         for value, check in self.values or ():
-            others = data.frame([self.column]).select(check.failing(data)).to_series()
+            others = data.frame([self.column]).select(others=check.failing(data)).to_series()
             yield Segment(self.column, value, declared=True), (~others).arg_true()
 
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from phaser.events import about_cell
 from phaser.rules.base import Rule, Scope
-from phaser.rules.repeats import repeated
+from phaser.rules.keys import repeated
 from phaser.table import Table
 from phaser.table.native import native
 from phaser.table.text import WHITESPACE, as_text, text_of

@@ -89,8 +89,7 @@ class Data:
         return self.exported(self.frame()[at])
 
     def extract(self, at: pl.Series, names: Sequence[str] | None) -> Any:
-        cells = [column.gather(at) for column in self.frame(names)]
-        cells = [column for column in cells if column.name != EXTRACT_ROW_NUM]
+        cells = [column for column in self.frame(names)[at] if column.name != EXTRACT_ROW_NUM]
         return self.dressed(pl.DataFrame([self.numbers(at).alias(EXTRACT_ROW_NUM), *cells]))
 
 
@@ -119,7 +118,7 @@ class Subset(_View):
         return len(self._at)
 
     def _convert(self, names: Sequence[str]) -> Iterable[pl.Series]:
-        return [column.gather(self._at) for column in self._base.frame(names)]
+        return self._base.frame(names)[self._at]
 
 
 class Revised(_View):

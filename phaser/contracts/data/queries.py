@@ -8,6 +8,7 @@ import polars as pl
 
 from phaser.contracts.data.base import Data
 from phaser.errors import PhaserError
+from phaser.rules.keys import sort_order
 
 
 class _Query(Data):
@@ -46,18 +47,13 @@ class _Query(Data):
         if all(map(pl.Series.equals, old, again)):
             return new
         if len(old[0]) == len(again[0]):
-            order = _sort_order(again).gather(_sort_order(old).arg_sort())
-            if all(was.equals(now.gather(order)) for was, now in zip(old, again, strict=True)):
-                return [column.gather(order) for column in new]
+            order = sort_order(again).gather(sort_order(old).arg_sort())
+            if all(map(pl.Series.equals, old, pl.DataFrame(again)[order])):
+                return pl.DataFrame(new)[order]
         raise PhaserError(
             "The query gives other rows now than when it was validated. "
             "Fetch it into a frame first, and validate that."
         )
-
-
-def _sort_order(columns: Sequence[pl.Series]) -> pl.Series:
-    keys = pl.DataFrame([column.alias(str(index)) for index, column in enumerate(columns)])
-    return keys.select(pl.arg_sort_by(keys.columns)).to_series()
 
 
 class LazyData(_Query):

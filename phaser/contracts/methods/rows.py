@@ -10,6 +10,7 @@ from phaser.contracts.checks import Check, RowCheck
 from phaser.contracts.data import Data
 from phaser.contracts.methods.registry import method
 from phaser.rules import NotNull, Unique
+from phaser.rules.keys import sort_order
 from phaser.table import col
 from phaser.table.text import as_text
 from phaser.table.values import filled_with
@@ -20,10 +21,9 @@ class _Distinct(RowCheck):
         return Unique().every_copy(data.frame(self.needs))
 
     def extracted(self, data: Data, at: pl.Series) -> tuple[pl.Series, list[str] | None]:
-        keys = [column.gather(at) for column in data.frame(self.needs)]
-        keys = [as_text(key) if key.dtype == pl.Object else key for key in keys]
-        frame = pl.DataFrame([at.alias("at"), *(key.alias(str(n)) for n, key in enumerate(keys))])
-        return frame.sort([*frame.columns[1:], "at"], nulls_last=True)["at"], self.needs
+        rows = data.frame(self.needs)[at]
+        keys = [as_text(key) if key.dtype == pl.Object else key for key in rows]
+        return at.gather(sort_order(keys, nulls_last=True)) if keys else at, self.needs
 
 
 class _Complete(RowCheck):

@@ -1,4 +1,6 @@
-"""Finding the rows that repeat, at little cost when few or none do."""
+"""Rows by their keys: in order, and which repeat, at little cost when few or none do."""
+
+from collections.abc import Iterable
 
 import polars as pl
 
@@ -11,10 +13,23 @@ _MANY = 5_000
 _SLOTS_PER_ROW = 4
 
 
+def by_position(columns: Iterable[pl.Series]) -> pl.DataFrame:
+    """The columns named 0, 1 and so on. Polars would take a name such as `*` for a pattern."""
+    return pl.DataFrame([column.alias(str(index)) for index, column in enumerate(columns)])
+
+
+def sort_order(columns: Iterable[pl.Series], nulls_last: bool = False) -> pl.Series:
+    """The positions of the rows once sorted. Equal rows keep their order."""
+    keys = by_position(columns)
+    order = pl.arg_sort_by(keys.columns, nulls_last=nulls_last, maintain_order=True)
+    return keys.select(order).to_series()
+
+
 def repeated(keys: pl.DataFrame) -> pl.Series:
     """For each row, whether another row has the same keys."""
     if not keys.width:
         return filled_with(keys.height > 1, keys.height)
+    keys = by_position(keys)
     if keys.height < _MANY or any(dtype.is_nested() for dtype in keys.dtypes):
         return _compared(keys)
     first = keys.to_series()
@@ -29,8 +44,7 @@ def repeated(keys: pl.DataFrame) -> pl.Series:
 def _compared(keys: pl.DataFrame) -> pl.Series:
     if keys.width == 1 and not keys.dtypes[0].is_nested():
         return keys.to_series().is_duplicated()
-    # Polars would take a name such as `*` for a pattern.
-    return pl.DataFrame([key.alias(str(index)) for index, key in enumerate(keys)]).is_duplicated()
+    return keys.is_duplicated()
 
 
 def _repeated_numbers(numbers: pl.Series) -> pl.Series:
