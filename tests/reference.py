@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field
+from inspect import signature
 from typing import NamedTuple
 
 from phaser import DataException, DropRowException, WarningException
@@ -203,6 +204,10 @@ class Run:
 
     # Steps
 
+    def call(self, step, data):
+        wants_context = "context" in signature(step.function).parameters
+        return step.function(data, context=self) if wants_context else step.function(data)
+
     def each_row(self, step):
         """What the function returns for each row, or None if the step was cut short."""
         results, given, self.numbers = {}, [], {}
@@ -213,7 +218,7 @@ class Run:
             try:
                 given.append(self.copy(row))
                 self.numbers[id(given[-1])] = number
-                results[number] = step.function(given[-1], context=self)
+                results[number] = self.call(step, given[-1])
             except Exception as error:
                 policy = policy_of(error, self.policy)
                 self.note(TYPES[policy], number, "raised")
@@ -237,7 +242,7 @@ class Run:
         self.numbers = {id(row): number for number, row in given.items()}
         self.current = None
         try:
-            returned = step.function(list(given.values()), context=self)
+            returned = self.call(step, list(given.values()))
         except Exception as error:
             if not self.unsure or isinstance(error, DataException):
                 warned = policy_of(error, self.policy) == WARN

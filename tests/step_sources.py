@@ -46,6 +46,9 @@ _NARROW = [
     "row[{k}], row[{j}] = row[{j}], row[{k}]",
     "del row[{k}]",
     "row.pop({k}, None)",
+    "row[{k}] = row.pop({k}, 0)",
+    "row.pop({k}, None); row.setdefault({k}, 0)",
+    "row[{k}] = {v}; 1 / (tick() % 2)",
     "row[{k}] = row.pop({j})",
     "row.setdefault({k}, {v})",
     "row.setdefault({k}, []).append(1)",
@@ -134,7 +137,19 @@ def _in(code):
 
 
 def _function(parameter, lines):
-    return f"def step({parameter}, context):\n" + _in("\n".join(lines))
+    body = "\n".join(lines)
+    return f"def step({parameter}{', context' * ('context' in body)}):\n{_in(body)}"
+
+
+def each_use_alone():
+    """Every use of the row by itself, where no other can make the engine pass the whole row."""
+    for key, other in (("a", "b"), ("n", "a"), ("new", "*")):
+        parts = {"k": repr(key), "j": repr(other), "v": "next(turns)"}
+        for use in _NARROW + _WIDE:
+            for end in ("return row", "return {'z': row.get('^a$')}"):
+                yield _function("row", [use.format(**parts), end])
+        for end in _RETURNS:
+            yield _function("row", [end.format(**parts)])
 
 
 _body = _statements(_NARROW) | _statements(_NARROW + _WIDE)

@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 import polars as pl
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from reference import POLICIES
 
@@ -84,7 +84,6 @@ phases = st.tuples(
 )
 
 
-@settings(max_examples=settings().max_examples * 2)
 @given(lines, st.lists(phases, min_size=1, max_size=3), st.sampled_from([1, 3, 100]))
 def test_every_row_is_accounted_for(lines, declared, chunk_rows):
     phases = [

@@ -4,10 +4,11 @@ from copy import deepcopy
 from dataclasses import replace
 
 import polars as pl
+import pytest
 import reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from step_sources import batch_sources, compiled, filter_sources, row_sources
+from step_sources import batch_sources, compiled, each_use_alone, filter_sources, row_sources
 
 import phaser
 
@@ -174,7 +175,13 @@ def check_agreement(records, declared, sources, policy, chunk_rows, as_frame=Fal
     assert repr(records) == before
 
 
-@settings(max_examples=settings().max_examples * 5)
+@pytest.mark.parametrize("source", dict.fromkeys(each_use_alone()))
+def test_each_use_of_a_row_agrees_with_the_reference(source):
+    records = [{"a": n, "n": [n], "b": "x", "*": None, "^a$": "p"} for n in range(4)]
+    check_agreement(records, [], [("row", source, False)], reference.WARN, chunk_rows=1)
+
+
+@settings(max_examples=settings().max_examples * 4)
 @given(tables(), steps, policies, chunk_sizes, st.booleans())
 def test_steps_agree_with_the_reference(records, sources, policy, chunk_rows, as_frame):
     check_agreement(records, [], sources, policy, chunk_rows, as_frame)

@@ -1,0 +1,82 @@
+"""A contract inside a phase. Only phases that have one import this."""
+
+from collections.abc import Sequence
+
+from phaser.contracts import Contract
+from phaser.contracts.in_table import check_steps, typed_columns
+from phaser.errors import TableError
+from phaser.events import ERROR, WARNING
+from phaser.quality import QualityReport, QualityRule, evaluate_quality, report
+from phaser.steps.base import Step
+from phaser.steps.columns import report_columns
+from phaser.steps.ledger import Ledger
+from phaser.table import Table
+
+
+def contract_steps(contract: Contract) -> list[Step]:
+    """What follows the contract's columns."""
+    checks: list[Step] = [RecordChecks(contract)] if contract.all_steps() else []
+    return [*checks, *([QualityStep(contract.quality)] if contract.quality else [])]
+
+
+class RecordChecks(Step):
+    """The schema and steps. Failing rows follow the policy; a failing table check fails the run."""
+
+    kind = "contract"
+
+    def __init__(self, contract: Contract, policy: str | None = None) -> None:
+        self.__name__ = contract.name
+        self.contract = contract
+        self.policy = policy
+
+    def run(self, table: Table, ledger: Ledger) -> Table:
+        good = table
+        # Cells that come from a file are text until something says what they are.
+        if table.origin.lines is not None:
+            columns = typed_columns(self.contract, table)[len(self.contract.columns) :]
+            try:
+                table = report_columns(table, columns, ledger, self.policy)
+            except TableError as error:
+                ledger.table_raised(error)
+            good = ledger.without_reported(table)
+        if ledger.stopped:
+            return table
+        findings = check_steps(self.contract, good.tightened())
+        for code, column, message in findings.table_failures:
+            # With no rows, the columns that steps would have added are unknown.
+            if not table.open_headers or code == "row_count_match":
+                ledger.note(ERROR, message, code, column=column)
+        ledger.bad_rows(findings.rows, "contract", self.policy)
+        return table
+
+
+class QualityStep(Step):
+    """Quality rules. They judge the batch, and never reject a row."""
+
+    kind = "contract"
+
+    def __init__(
+        self, rules: Sequence[QualityRule], scope: str = "contract", dry_runs: bool = True
+    ) -> None:
+        self.__name__ = "quality" if scope == "contract" else scope
+        self.rules = rules
+        self._scope = scope
+        self._dry_runs = dry_runs
+
+    def blank_report(self) -> QualityReport:
+        return QualityReport(self._scope, len(self.rules))
+
+    def run(self, table: Table, ledger: Ledger) -> Table:
+        found = ledger.reports[self]
+        if ledger.dry_run and not self._dry_runs:
+            reason = "a dry run writes no file to check"
+            found.outcomes = [report.Outcome(r.name, r.severity, None, reason) for r in self.rules]
+            return table
+        named = [name for rule in self.rules for name in rule.named_columns]
+        evaluate_quality(self.rules, table.assuming(named).tightened().frame(), report=found)
+        for outcome in found.outcomes:
+            if outcome.passed is False and outcome.severity != report.INFO:
+                why = f": {outcome.message}" if outcome.message else ""
+                message = f"The quality rule {outcome.name!r} failed{why}"
+                ledger.note(ERROR if outcome.blocks else WARNING, message, "quality")
+        return table
