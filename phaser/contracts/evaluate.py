@@ -49,7 +49,13 @@ def evaluate(steps: Sequence[Step], data: Data) -> list[StepResult]:
         _place(result, tables[id(result.step)], data)
     ready = [result for result in results if result.data is not None]
     _judge([result for result in ready if not _judged_by_segment(result)])
-    return [each for result in results for each in _segmented(result)]
+    results = [each for result in results for each in _segmented(result)]
+    if data.open_headers and not data.height:
+        # A function may want a column that only rows would have brought. Zero rows pass.
+        for result in results:
+            if result.per_row and result.error:
+                result.n, result.n_failed, result.reason, result.error = 0, 0, None, None
+    return results
 
 
 def _assuming(steps: Sequence[Step], data: Data) -> Data:

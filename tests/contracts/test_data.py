@@ -73,8 +73,15 @@ def test_late_values_in_dicts_are_not_rounded(failing):
 
 
 def test_an_empty_list_lacks_no_column():
-    contract = Contract("c", schema={"g": "String", "x": "Int64"}, steps=POSITIVE.steps)
+    steps = [*POSITIVE.steps, Step("col_vals_expr", expr=lambda table: table["y"] > 0)]
+    contract = Contract("c", schema={"g": "String", "x": "Int64"}, steps=steps)
     assert contract.validate([]).all_passed()
+
+
+def test_a_pandas_type_does_not_depend_on_the_first_cell():
+    at = pd.to_datetime([None, "2031-01-01T00:00+05:30"])
+    data = pd.DataFrame({"at": at, "size": pd.Categorical([None, 2])})
+    assert Contract("c", schema={"at": "Datetime", "size": "Int64"}).validate(data).all_passed()
 
 
 @pytest.mark.parametrize("data", [None, 5, {"x": [1]}, [1], iter([{"x": 1}]), DATA["x"]])

@@ -47,9 +47,11 @@ class PandasData(Data):
 
     def dtype(self, name: str) -> pl.DataType:
         self.require(name)
-        if name in self._columns or self.own_type(name) == "object":
-            return super().dtype(name)
-        return _from_pandas(name, self._frame[self._labels[name]].iloc[:1]).dtype
+        if name not in self._columns and self.own_type(name) != "object":
+            first = _from_pandas(name, self._frame[self._labels[name]].iloc[:1])
+            if first.dtype not in (pl.Object, pl.Null):
+                return first.dtype
+        return super().dtype(name)
 
     def own_type(self, name: str) -> str | None:
         return str(self._frame[self._labels[name]].dtype)
