@@ -1,7 +1,7 @@
 """What a graph refuses. Frames that break their marker are bad data; the rest are faults."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 from phaser.errors import PhaserError, TableError
 
@@ -59,19 +59,24 @@ _SHOWN = 30
 class SchemaCoercionError(TableError):
     """A frame does not fit its model. `violations` lists every difference."""
 
-    def __init__(self, mode: str, location: str, violations: Sequence[Violation]) -> None:
-        self.mode = mode
-        self.location = location
-        self.violations = tuple(violations)
+    mode = ""
+    location = ""
+    violations: tuple[Violation, ...] = ()
+
+    # Only a message, because that is all that Polars passes when `collect()` raises one anew.
+    def __init__(self, message: str) -> None:
+        super().__init__(message, code="schema")
+
+    @classmethod
+    def of(cls, mode: str, location: str, violations: Sequence[Violation]) -> Self:
         lines = [f"  {violation}" for violation in violations[:_SHOWN]]
         if len(violations) > _SHOWN:
             lines.append(f"  and {len(violations) - _SHOWN:,} more")
         advice = dict.fromkeys(_advice(violation, mode) for violation in violations)
         heading = f"The frame at {location} does not fit its model ({mode}):"
-        super().__init__("\n".join([heading, *lines, " ".join(advice)]), code="schema")
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.mode, self.location, self.violations)
+        error = cls("\n".join([heading, *lines, " ".join(advice)]))
+        error.mode, error.location, error.violations = mode, location, tuple(violations)
+        return error
 
 
 def _advice(violation: Violation, mode: str) -> str:

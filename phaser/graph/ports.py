@@ -87,7 +87,7 @@ class FramePort(Port):
         marker, engine = self.marker, self.engine
 
         def refuse(found: Sequence[Violation]) -> NoReturn:
-            raise SchemaCoercionError(marker.mode, location, found)
+            raise SchemaCoercionError.of(marker.mode, location, found)
 
         given = engine.columns(super().check(value, location), self.schema)
         if found := violations(given, self.schema, marker, engine.types):
@@ -153,12 +153,14 @@ def _check_values(frame: Any, contract: Any, location: str) -> None:
     validation = contract.validate(frame)
     if validation.all_passed():
         return
+    details = ""
     try:
         validation.assert_passing()
     except AssertionError as failure:
-        raise FrameContractError(
-            f"The frame at {location} breaks the contract {contract.name!r}. {failure}\n"
-            "This error's `validation` has the failing rows.",
-            location,
-            validation,
-        ) from None
+        details = f" {failure}"
+    raise FrameContractError(
+        f"The frame at {location} breaks the contract {contract.name!r}.{details}\n"
+        "This error's `validation` has the failing rows.",
+        location,
+        validation,
+    )

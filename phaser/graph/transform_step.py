@@ -1,7 +1,5 @@
 """A one-frame transform as a step of a phase."""
 
-from collections.abc import Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -15,8 +13,9 @@ from phaser.steps.base import WholeTableStep
 from phaser.steps.ledger import Ledger
 from phaser.table import PHASER_ROW_NUM, Table
 from phaser.table.convert import frame_of
-from phaser.table.native import native_frame
+from phaser.table.native import native, native_frame
 from phaser.table.pandas_frames import to_pandas
+from phaser.table.values import tighten
 
 if TYPE_CHECKING:
     from phaser.graph.transforms import Transform
@@ -63,8 +62,18 @@ class TransformStep(WholeTableStep):
             return table
         before = frame_of(arguments[name]).clone()
         after = frame_of(transform.apply(arguments))
-        numbers = table.numbers.gather(origins(before, after))
-        return replace(table.with_frame(after.with_columns(numbers)), open_headers=False)
+        positions = origins(before, after)
+        columns = [_restored(column, table, positions) for column in after]
+        return table.with_frame(pl.DataFrame([*columns, table.numbers.gather(positions)]))
+
+
+def _restored(column: pl.Series, table: Table, positions: pl.Series) -> pl.Series:
+    """A column of objects that was left alone, as it was: its native form has no UTC offsets."""
+    if table.schema.get(column.name) != pl.Object or column.dtype == pl.Object:
+        return column
+    old = tighten(table.column(column.name))
+    same = native(old).gather(positions).equals(column, check_dtypes=True)
+    return old.gather(positions) if same else column
 
 
 def _as_type(frame: pl.DataFrame, frame_type: type) -> Any:
@@ -78,7 +87,7 @@ def _frame_parameter(transform: "Transform[..., Any]") -> str:
     fed = [name for name in required if name not in transform.injected] or list(transform.inputs)[
         :1
     ]
-    inputs: Mapping[str, Port] = transform.inputs
+    inputs = transform.inputs
     foreign = [port for port in transform.injected.values() if port.lookup is not Context]
     if len(fed) != 1 or fed[0] not in inputs or not is_local_frame(inputs[fed[0]]):
         found = "takes " + (

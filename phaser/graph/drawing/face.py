@@ -12,6 +12,8 @@ _WIDEST_TEXT = 190.0
 _NARROWEST_TEXT = 80.0
 _LINE_HEIGHT = 1.35
 _ROW_GAP = 5.0
+# Where a line may break, best first: between words, inside a name, anywhere.
+_BREAKS = (r"(?<= )(?<!→ )|(?=\[)", r"(?<=_)|(?<=[a-z])(?=[A-Z])", "")
 _MUTED = "#59626e"
 
 
@@ -69,13 +71,18 @@ def face_of(card: Card, measure: Measure) -> Face:
 
 
 def _wrapped(text: str, style: Style, measure: Measure) -> Iterator[str]:
-    """Break after spaces and underscores and before brackets; failing that, anywhere."""
+    def pieces(text: str, level: int) -> Iterator[str]:
+        if level == len(_BREAKS) or measure(text, style) <= _WIDEST_TEXT:
+            yield text
+        else:
+            for part in re.split(_BREAKS[level], text):
+                yield from pieces(part, level + 1)
+
     line = ""
-    for word in re.split(r"(?<=[ _])|(?=\[)", text):
-        for piece in word if measure(word, style) > _WIDEST_TEXT else [word]:
-            if line and measure((line + piece).rstrip(), style) > _WIDEST_TEXT:
-                yield line.rstrip()
-                line = ""
-            line += piece
+    for piece in pieces(text, 0):
+        if line and measure((line + piece).rstrip(), style) > _WIDEST_TEXT:
+            yield line.rstrip()
+            line = ""
+        line += piece
     if line.strip():
         yield line.rstrip()

@@ -1,6 +1,7 @@
 """Cards and arrows in Matplotlib. Only `draw` imports this, and only on need."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 
 from matplotlib.axes import Axes
@@ -27,7 +28,12 @@ def paint(figure: Figure, model: Drawing) -> Figure:
         axes = _canvas(figure, 240, 90)
         _write(axes, (PADDING * 9, 45), PLACEHOLDER, Style(11, COLOURS["none"].strong))
         return figure
-    faces = {card.key: face_of(card, _width) for card in model.cards}
+    letter_width = cache(_width)
+
+    def measure(text: str, style: Style) -> float:
+        return sum(letter_width(letter, style) for letter in text)
+
+    faces = {card.key: face_of(card, measure) for card in model.cards}
     layout = lay_out(model, {key: face.size for key, face in faces.items()})
     axes = _canvas(figure, layout.width, layout.height)
     for card in model.cards:
@@ -55,8 +61,8 @@ def _font(style: Style) -> FontProperties:
     return FontProperties(size=style.size, weight="bold" if style.bold else "normal")
 
 
-def _width(text: str, style: Style) -> float:
-    width, _, _ = text_to_path.get_text_width_height_descent(text, _font(style), ismath=False)
+def _width(letter: str, style: Style) -> float:
+    width, _, _ = text_to_path.get_text_width_height_descent(letter, _font(style), ismath=False)
     return width * _HINTING
 
 
