@@ -89,11 +89,7 @@ def _write_text(sheet: Any, row: int, index: int, text: str, column: str) -> Non
             f"Column {column!r} has {len(text):,} characters in row {row}",
             f"{_CHARACTERS:,} characters in a cell",
         )
-    if text.startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter would copy this into the file as markup.
-        sheet.write_rich_string(row, index, text[0], text[1], text[2:])
-    else:
-        sheet.write_string(row, index, text)
+    sheet.write_string(row, index, text)
 
 
 def _does_not_fit(found: str, limit: str) -> TableError:

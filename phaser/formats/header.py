@@ -34,6 +34,8 @@ class Record:
     cells: Sequence[str]
     # A space follows each separator, as it does in a sentence.
     spaced: bool = False
+    # It starts with a quote, so a `#` after that is text.
+    quoted: bool = False
 
     @cached_property
     def words(self) -> list[str]:
@@ -49,7 +51,7 @@ class Record:
 
     @property
     def is_comment(self) -> bool:
-        return self.cells[0].startswith("#")
+        return self.cells[0].startswith("#") and not self.quoted
 
 
 class Found(NamedTuple):
@@ -179,12 +181,18 @@ class _Candidate:
             remark = line.cells[0].startswith("# ") and len(line.cells) != len(row.cells)
             if remark or (line.spaced and not row.spaced):
                 return _Title.YES
+        if not line.words:  # An empty row, in a file that quotes every cell.
+            return _Title.YES if row.words and not row.has_data else _Title.NO
         if len(line.words) > 1:
             return self._judge_cells(line)
         if len(row.words) > 1:
             return self._judge_lone(line)
-        if line.cells[0].startswith("# ") and not (row.is_comment or row.has_data):
-            sure = self.heads or len(self._above) > 1 or re.search("[:0-9]", line.cells[0])
+        if (
+            line.is_comment
+            and line.cells[0].startswith("# ")
+            and not (row.is_comment or row.has_data)
+        ):
+            sure = self.heads or len(self._above) > 1 or ": " in line.cells[0]
             return _Title.YES if sure else _Title.MAYBE
         return _Title.MAYBE if self._set_apart and self.heads else _Title.NO
 
@@ -193,9 +201,10 @@ class _Candidate:
         row, below = self.row, self._below
         if _is_data(row.cells[0]):
             return _Title.NO
-        if self._set_apart or line.is_comment:
-            return _Title.YES
         phrase = len(line.words[0].split()) > 1
+        if self._set_apart or line.is_comment:
+            like_values = row.has_data or (row.spaced and not self.heads)
+            return _Title.MAYBE if like_values and not phrase else _Title.YES
         if row.has_data:
             return _Title.MAYBE if phrase and len(row.cells) > 2 else _Title.NO
         if len(line.cells) == len(row.cells) == 2 and not line.cells[0].strip():
@@ -220,7 +229,7 @@ class _Candidate:
         if not self.heads:
             plain_table = narrower and not row.has_data and self._below
             return _Title.YES if plain_table and (labelled or self._set_apart) else _Title.NO
-        if self._set_apart or (narrower and (labelled or line.has_data)):
+        if sum((self._set_apart, narrower, labelled or line.has_data or line.is_comment)) > 1:
             return _Title.YES
         if narrower and line.cells[0].strip():
             padded = len(line.cells) == len(row.cells)
@@ -229,10 +238,10 @@ class _Candidate:
             # With only its first name missing, it is an index and columns.
             return _Title.NO if len(line.words) + 1 == len(row.cells) else _Title.MAYBE
         sentence = line.spaced and not row.spaced
-        if sentence and len(line.cells) != len(row.cells):
+        if sentence and (self._set_apart or len(line.cells) != len(row.cells)):
             return _Title.YES
         odd = sentence or labelled or line.is_comment or len(line.cells) > len(row.cells)
-        return _Title.MAYBE if odd else _Title.NO
+        return _Title.MAYBE if odd or self._set_apart else _Title.NO
 
 
 def _is_data(cell: str) -> bool:

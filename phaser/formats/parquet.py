@@ -38,6 +38,7 @@ def read_parquet(source: Source, request: Request) -> Loaded:
         pl.exceptions.PolarsError,
         pl.exceptions.PanicException,
         OSError,
+        UnicodeError,
     ) as error:
         if getattr(error, "errno", None):
             raise

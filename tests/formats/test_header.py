@@ -110,6 +110,13 @@ def test_declared_columns_identify_the_header(text, declared, line):
     assert run(text, columns=map(Column, declared)).read_as["header_line"] == line
 
 
+@pytest.mark.parametrize(
+    "text", ["name,qty\n\nAnn,few\nBob,1\nCy,2\n", "name\n\nSmith, John\nDoe, Jane\n"], ids=repr
+)
+def test_a_blank_line_does_not_make_a_header_a_title(text):
+    assert "header_row=1 or header_row=3" in refusal(text)["message"]
+
+
 def test_a_label_that_matches_as_well_as_the_header():
     text = "Name,Ann,\nname,city,land\nBob,Paris,FR\n"
     assert refusal(text, columns=[Column("name")])["code"] == "ambiguous"

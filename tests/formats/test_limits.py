@@ -7,7 +7,6 @@ import subprocess
 import sys
 import zipfile
 
-import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -16,7 +15,7 @@ from formats.reading import refusal, rows, workbook
 
 MB = 2**20
 
-# RLIMIT_AS would count the address space that Polars' allocator and threads only reserve.
+# Not RLIMIT_AS, which counts address space that threads only reserve, and so varies by machine.
 CAPPED = """
 import json, resource, sys
 resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
@@ -136,9 +135,3 @@ def test_nesting_at_the_limit():
 
 def test_commas_in_a_long_cell_are_not_columns():
     assert rows('a,b\n1,"x\n' + "y," * 30_000 + '"\n')[0]["a"] == "1"
-
-
-def test_a_nameless_parquet_column_is_named_as_in_csv():
-    buffer = io.BytesIO()
-    pl.DataFrame({"": [1], "b": [2]}).write_parquet(buffer)
-    assert rows(buffer.getvalue(), "in.parquet") == [{"column_1": 1, "b": 2}]

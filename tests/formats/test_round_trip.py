@@ -51,22 +51,46 @@ def back(records, path, columns=(), **options):
     return Pipeline(source=path, phases=phases, read_options=options).run().to_records()
 
 
-@pytest.mark.parametrize("extension", EXTENSIONS)
+def back_or_asked(records, path):
+    """With no columns declared, an odd first row may look as much like a header as the header."""
+    try:
+        return back(records, path)
+    except phaser.DataException as doubt:
+        assert "header_row=1" in doubt.message
+        return back(records, path, header_row=1)
+
+
+@pytest.mark.parametrize("extension", ["tsv", "csv.gz", "jsonl", "xlsx"])
 @given(records=tables(st.sampled_from(["id", "first name", "a,b", "größe", "*"])))
 def test_text(extension, folder, records):
-    assert back(records, folder / f"out.{extension}") == records
+    assert back_or_asked(records, folder / f"out.{extension}") == records
 
 
 @pytest.mark.parametrize("extension", ["csv", "json", "parquet", "xlsx"])
 @given(records=tables(names))
 def test_any_header(extension, folder, records):
-    path = folder / f"out.{extension}"
-    try:
-        found = back(records, path)
-    except phaser.DataException as doubt:
-        assert "header_row=1" in doubt.message
-        found = back(records, path, header_row=1)
-    assert found == records
+    assert back_or_asked(records, folder / f"out.{extension}") == records
+
+
+@pytest.mark.parametrize("extension", ["csv", "xlsx"])
+@pytest.mark.parametrize(
+    "records",
+    [
+        [{"#": "few"}, {"#": "1"}, {"#": "2"}],
+        [{"\x1a": "x"}],
+        [{"a\x1fb": "x"}],
+        [{"a": "<r>\x1f&\n]]></r>"}],
+        [{"a": "1", "b": " x", "c": " y"}],
+    ],
+    ids=ascii,
+)
+def test_awkward_tables(extension, records, tmp_path):
+    assert back(records, tmp_path / f"out.{extension}") == records
+
+
+def test_a_header_that_looks_like_a_comment(tmp_path):
+    records = [{"# of items": text} for text in ("few", "1", "2")]
+    assert back(records, tmp_path / "out.csv") == records
 
 
 TYPED = {

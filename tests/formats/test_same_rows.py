@@ -67,6 +67,9 @@ WAYS = {
     "sep line.csv": "sep=;\r\n" + saved(delimiter=";"),
     "odd sep line.csv": "sep=^\n" + saved(delimiter="^"),
     "all quoted.csv": saved(quoting=csv.QUOTE_ALL),
+    "all quoted titles.csv": saved(
+        [*(row + [""] * (5 - len(row)) for row in TITLES), HEADER, *VALUES], quoting=csv.QUOTE_ALL
+    ),
     "backslashes.csv": saved(quoting=csv.QUOTE_ALL, doublequote=False, escapechar="\\"),
     "spaced.csv": spaced(","),
     "spaced semicolons.csv": spaced(";"),

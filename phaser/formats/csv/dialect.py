@@ -45,7 +45,9 @@ def is_blank(raw: str, delimiter: str) -> bool:
 
 def is_spaced(line: str, delimiter: str) -> bool:
     """Whether a space follows each separator, but for those before a quote."""
-    if delimiter == " " or delimiter + " " not in line:
+    # Every small file pays for this on many lines, and the first separator usually tells.
+    first, _, rest = line.partition(delimiter)
+    if delimiter == " " or (rest[:1] not in ' "' and '"' not in first):
         return False
     bare = _QUOTED.sub('""', line).rstrip("\r\n" + delimiter)
     spaces = bare.count(delimiter + " ")

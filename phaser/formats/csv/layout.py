@@ -190,7 +190,7 @@ def _records(lines: list[str], start: int, delimiter: str, backslashes: bool) ->
         lines[start:], delimiter, backslashes=backslashes, spaced=True, strict=False
     )
     records: list[Record] = []
-    first, commented = start + 1, True
+    first, commented, gap = start + 1, True, delimiter + " "
     for cells in reader:
         last, line = start + reader.line_num, lines[first - 1]
         if cells and not is_blank(line, delimiter):
@@ -198,7 +198,8 @@ def _records(lines: list[str], start: int, delimiter: str, backslashes: bool) ->
             commented = commented and first == last and line.startswith(_COMMENT)
             if commented and len(records) == 2 * _KEPT_COMMENTS:
                 del records[_KEPT_COMMENTS]
-            records.append(Record(first, last, cells, is_spaced(line, delimiter)))
+            spaced = gap in line and is_spaced(line, delimiter)
+            records.append(Record(first, last, cells, spaced, line[0] == '"'))
         first = last + 1
         if len(records) == _SAMPLE_RECORDS:
             break
@@ -214,8 +215,9 @@ def _choose(readings: list[_Reading], lines: list[str], preferred: str | None) -
         # A separator that is only in some column's values makes the true header look like a title.
         plain = [r for r in readings if not r.above and r.agreement > 0.5]
         readings = plain or readings
-        best = max(reading.agreement for reading in readings)
-        readings = [reading for reading in readings if reading.agreement == best]
+        # The wrong separator leaves the quotes of quoted names in the header.
+        fits = [(r.agreement, '"' not in "".join((r.header or r.body[0]).cells)) for r in readings]
+        readings = [r for r, fit in zip(readings, fits, strict=True) if fit == max(fits)]
         readings = [reading for reading in readings if reading.delimiter == preferred] or readings
     if len(readings) <= 1:
         return next(iter(readings), None)
@@ -238,7 +240,7 @@ def _ask_clevercsv(readings: Sequence[_Reading], lines: list[str]) -> _Reading:
 
     by_delimiter = {reading.delimiter: reading for reading in readings}
     top = min((reading.header or reading.body[0]).line for reading in readings)
-    sample = "".join(lines[top - 1 :])[:_SAMPLE_BYTES]
+    sample = "".join(lines[top - 1 :])[:_SAMPLE_BYTES].replace("\0", "")  # It refuses NUL.
     dialect = clevercsv.Detector().detect(sample, delimiters=list(by_delimiter))
     if dialect is None or dialect.delimiter not in by_delimiter:
         raise TableError(
@@ -300,5 +302,7 @@ def _shape(body: Sequence[Record], names: Names) -> RowShape:
         or (width > columns and any("".join(cells[columns:]).strip() for cells in usual))
     ):
         width = columns
-    nameless = any("".join(cells[names.named : columns]).strip() for cells in usual)
+    nameless = names.named < columns and any(
+        "".join(cells[names.named : columns]).strip() for cells in usual
+    )
     return RowShape(columns, width, columns if nameless else names.named)

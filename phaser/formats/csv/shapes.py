@@ -3,6 +3,7 @@
 Given anything else Polars pads short rows, deletes quotes or loses rows, without a word.
 """
 
+from codecs import BOM_UTF8
 from functools import cache
 from typing import NamedTuple
 
@@ -37,6 +38,9 @@ def split_if_sound(data: bytes, layout: Layout) -> Split | None:
     """
     # Spaces that start a cell are stripped from a spaced file, so quotes must protect none.
     if layout.backslashes or not data.endswith(b"\n") or (layout.spaced and b'" ' in data):
+        return None
+    # Polars drops it even behind the shield, which would hide three missing separators.
+    if data.startswith(BOM_UTF8):
         return None
     octets = pl.Series([data], dtype=pl.Binary).cast(pl.List(pl.UInt8))[0]
     quoting = _quoting_bytes(octets, ord(layout.delimiter)) if b'"' in data else 0

@@ -7,13 +7,14 @@ from typing import Any, BinaryIO, NamedTuple
 
 import polars as pl
 
-from phaser.formats.csv.dialect import DELIMITERS
+from phaser.formats.csv.dialect import DELIMITERS, NO_DELIMITER
 from phaser.formats.csv.shapes import shielded
 from phaser.parallel import in_parallel
 from phaser.table import PHASER_ROW_NUM, Table
 from phaser.table.text import as_text
 
 _PIECE_CELLS = 1_600_000
+_NEED_QUOTES = DELIMITERS + NO_DELIMITER + '"\r\n'
 
 
 class _Piece(NamedTuple):
@@ -71,8 +72,8 @@ def _write(cells: pl.DataFrame, stream: BinaryIO, quoting: Any, delimiter: str =
 
 def _header(names: Sequence[str], delimiter: str) -> bytes:
     def cell(name: str) -> str:
-        # Quoting every possible separator leaves a reader no doubt about the real one.
-        bare = name and set(name).isdisjoint(DELIMITERS + '"\r\n')
+        # Quotes leave a reader no doubt about the separator, nor that this is not a comment.
+        bare = name[:1] not in "#\x1a" and set(name).isdisjoint(_NEED_QUOTES)
         return name if bare else '"' + name.replace('"', '""') + '"'
 
     return (delimiter.join(map(cell, names)) + "\n").encode(errors="backslashreplace")

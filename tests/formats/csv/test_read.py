@@ -45,6 +45,7 @@ any_block = pytest.mark.parametrize("chunk_rows", [None, 1])
         ("a,b,\n1,2,\n3,4,x\n", [[*AB, "column_3"], ["1", "2", ""], ["3", "4", "x"]]),
         ("a;b\n1,5;O'Brien\n2,5;x\n", [AB, ["1,5", "O'Brien"], ["2,5", "x"]]),
         ("a;b, eur\nx;1,5\ny;2,5\n", [["a", "b, eur"], ["x", "1,5"], ["y", "2,5"]]),
+        ("a;b, eur\nx\0;1,5\n", [["a", "b, eur"], ["x\0", "1,5"]]),
         ("a,b\n1,x|y|z\n2,u|v|w\n", [AB, ["1", "x|y|z"], ["2", "u|v|w"]]),
         ("a\tb\n1,2\t3,4\n", [AB, ["1,2", "3,4"]]),
     ],

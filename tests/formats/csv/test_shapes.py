@@ -69,6 +69,16 @@ def test_the_proof_on_every_short_text(width):
     assert sum(check_proof(text, layout) for text in texts) > 20
 
 
+def test_bytes_that_polars_drops_do_not_make_up_for_short_rows():
+    assert not check_proof("\ufeff1,2\n3\n4\n5\n", layout_of(2))
+
+
+@given(st.lists(st.sampled_from([*NOISE, ";", "\t", "# ", "1", "a b", "sep="]), max_size=30))
+def test_any_text_is_read_or_refused_with_a_line(pieces):
+    result = run("".join(pieces))
+    assert result.success or result.events["line"][0] >= 1
+
+
 def outcome(text, **options):
     result = run(text, policy=ON_ERROR_DROP_ROW, header_row=1, **options)
     events = result.events.select("row_num", "line", "code", "value", "message").rows()
