@@ -134,4 +134,5 @@ def test_nesting_at_the_limit():
 
 
 def test_commas_in_a_long_cell_are_not_columns():
+    assert rows("a\tb\n1\t" + "y," * 30_000 + "\n")[0]["a"] == "1"
     assert rows('a,b\n1,"x\n' + "y," * 30_000 + '"\n')[0]["a"] == "1"

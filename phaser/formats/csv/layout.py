@@ -160,11 +160,10 @@ def _sample(stream: BinaryIO, wanted: int) -> list[str]:
         size = min(size * 4, limits.ROW_BYTES + _SAMPLE_BYTES)
     stream.seek(start)
     text = list(io.StringIO(decode(b"".join(lines[: above + wanted * 20])), newline=""))
-    # Splitting a line of millions of cells takes long. Below a quote, a line may be a cell's text.
+    # Splitting a header of millions of cells takes long. Lower down, the commas may be one cell's.
     for line in text if len(data) > limits.COLUMNS else ():
-        if len(line) > limits.COLUMNS:
-            limits.check_column_count(most_cells(line))
-        if line.count('"') % 2:
+        limits.check_column_count(cells := most_cells(line))
+        if cells > 1 or '"' in line:
             break
     return text
 
