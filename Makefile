@@ -19,11 +19,11 @@ lint: $(READY)
 # The peers get an environment of their own: one of them installs a pytest plugin.
 bench:
 	$(PYTHON) -m venv .venv-bench
-	.venv-bench/bin/pip install --quiet --constraint requirements.txt --editable ".[bench]"
+	.venv-bench/bin/pip install --quiet --editable ".[bench]"
 	.venv-bench/bin/python benchmarks/run.py $(JOBS)
 
 $(READY): setup.cfg requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "phaser needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --requirement requirements.txt --editable ".[excel]"
+	$(BIN)/pip install --quiet --requirement requirements.txt --editable ".[excel,spark,vis]"
 	touch $@

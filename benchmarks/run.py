@@ -33,6 +33,7 @@ JOBS = {
         "clean",
         [
             PHASER,
+            Entry("phaser, in YAML", "with_yaml"),
             Entry("dataframely", "with_dataframely"),
             Entry("DuckDB", "with_duckdb"),
             Entry("pandas + pandera", "with_pandera"),

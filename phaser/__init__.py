@@ -1,6 +1,8 @@
 """Batch data pipelines: plain Python over rows, at columnar speed, with every row accounted for."""
 
 import logging
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from phaser.columns import (
     BooleanColumn,
@@ -49,6 +51,26 @@ from phaser.steps.builtin import (
 from phaser.table import PHASER_ROW_NUM
 from phaser.version import VERSION
 
+if TYPE_CHECKING:
+    from phaser.contracts import (
+        Actions,
+        Boundary,
+        BoundaryResult,
+        Contract,
+        ContractViolationError,
+        FinalActions,
+        Schema,
+        Step,
+        Thresholds,
+        Validation,
+        col,
+        get_action_metadata,
+        get_validation_summary,
+        register_rule,
+    )
+    from phaser.graph import Graph, transform
+    from phaser.quality import CustomRuleResult, register_custom_rule
+
 __version__ = VERSION
 
 logging.getLogger("phaser").addHandler(logging.NullHandler())
@@ -62,9 +84,15 @@ __all__ = [
     "ON_ERROR_WARN",
     "PARQUET_FORMAT",
     "PHASER_ROW_NUM",
+    "Actions",
     "BooleanColumn",
+    "Boundary",
+    "BoundaryResult",
     "Column",
     "Context",
+    "Contract",
+    "ContractViolationError",
+    "CustomRuleResult",
     "DataErrorException",
     "DataException",
     "DateColumn",
@@ -73,15 +101,22 @@ __all__ = [
     "DropRowException",
     "ExtraMapping",
     "ExtraRecords",
+    "FinalActions",
     "FloatColumn",
+    "Graph",
     "IntColumn",
     "Phase",
     "PhaserError",
     "Pipeline",
     "PipelineResult",
+    "Schema",
+    "Step",
+    "Thresholds",
+    "Validation",
     "WarningException",
     "batch_step",
     "check_unique",
+    "col",
     "context_step",
     "dataframe_step",
     "derive",
@@ -90,13 +125,31 @@ __all__ = [
     "filter_rows",
     "flatten_all",
     "flatten_column",
+    "get_action_metadata",
+    "get_validation_summary",
     "lookup",
     "pivot",
     "read_csv",
+    "register_custom_rule",
+    "register_rule",
     "row_step",
     "save_csv",
     "save_json",
     "select_columns",
     "sort_by",
+    "transform",
     "unpivot",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """Contracts and graphs are imported when first named, since start-up is much of a small run."""
+    for package in ("quality", "contracts", "graph") if name in __all__ else ():
+        if name in (module := import_module(f"phaser.{package}")).__all__:
+            globals()[name] = getattr(module, name)
+            return globals()[name]
+    raise AttributeError(f"module 'phaser' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -9,6 +9,10 @@ class PhaserError(Exception):
     """phaser was used wrongly. No error policy hides this."""
 
 
+class MissingExtraError(PhaserError, ImportError):
+    """A feature needs one of the package's extras."""
+
+
 class DataException(Exception):
     """Something is wrong with the data. A failed run raises this with `result` set."""
 

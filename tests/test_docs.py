@@ -67,7 +67,9 @@ def command_reference():
             if not isinstance(action, argparse._HelpAction):
                 value = "" if action.nargs == 0 else action.metavar or action.dest.upper()
                 spelling = f"{', '.join(action.option_strings)} {value}".strip()
-                lines.append(f"| `{spelling}{'...' * (action.nargs == '+')}` | {action.help} |")
+                lines.append(
+                    f"| `{spelling}{'...' * (action.nargs in ('+', '*'))}` | {action.help} |"
+                )
         lines.append("")
     return "\n".join(lines)
 

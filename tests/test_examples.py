@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 from phaser import read_csv
@@ -35,3 +36,21 @@ def test_penguins(tmp_path):
         ("Adelie", "2", "1", "3500"),
         ("Gentoo", "1", "1", "5000"),
     ]
+
+
+def test_loans(tmp_path):
+    command = ["run", str(EXAMPLES / "loans" / "pipeline.yaml"), "--var", f"OUT={tmp_path}"]
+    expected = [
+        {"ref": 1, "reader": "R-104", "days": 14},
+        {"ref": 2, "reader": "", "days": 7},
+        {"ref": 5, "reader": "R-104", "days": 21},
+    ]
+
+    assert main(command) == 0
+    assert json.loads((tmp_path / "loans.json").read_text()) == expected
+    letters = map(json.loads, (tmp_path / "rejects.jsonl").read_text().splitlines())
+    assert [letter["payload"]["ref"] for letter in letters] == ["0", "4"]
+
+    (tmp_path / "loans.json").write_text("old")
+    assert main([*command, "--var", "FEWEST=4"]) == 1
+    assert (tmp_path / "loans.json").read_text() == "old"

@@ -13,18 +13,15 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from phaser.cli.loader import _module
+from phaser.cli.loader import load_module
 from phaser.cli.read_options import add_read_options, given_read_options
-from phaser.cli.summary import _console, _say
+from phaser.cli.summary import new_console, say
 from phaser.errors import PhaserError, TableError, listing
-from phaser.formats.base import Loaded, Request
-from phaser.formats.files import read_table
-from phaser.formats.options import ReadOptions
-from phaser.formats.source import Source
+from phaser.formats.base import Loaded
 from phaser.pipeline.batch import files_of, is_many
 from phaser.pipeline.log import count, layout_facts
 from phaser.pipeline.problems import printable
-from phaser.quality import Outcome
+from phaser.quality_report import Outcome
 from phaser.table.text import text_of
 
 if TYPE_CHECKING:
@@ -76,7 +73,7 @@ def execute(arguments: argparse.Namespace, others: list[str]) -> bool:
         raise PhaserError(f"check does not take {listing(others)}. See phaser check --help.")
     if arguments.samples < 0:
         raise PhaserError(f"--samples is {arguments.samples}. Give a count of rows, 0 or more.")
-    options = ReadOptions.of(given_read_options(arguments))
+    options = given_read_options(arguments)
     # What custom rules print must not end up in the report.
     with redirect_stdout(sys.stderr):
         contract = _contract(arguments)
@@ -85,7 +82,7 @@ def execute(arguments: argparse.Namespace, others: list[str]) -> bool:
             for given in arguments.files
             for file in (files_of(given) if is_many(given) else [given])
         ]
-    console, records = _console(), []
+    console, records = new_console(), []
     misused = []
     # One file at a time, so that only one is ever in memory.
     for name in dict.fromkeys(names):
@@ -103,7 +100,7 @@ def execute(arguments: argparse.Namespace, others: list[str]) -> bool:
         print(json.dumps(about | {"success": success, "files": records}, indent=2))
     else:
         verdict = f"{passed:,} of {count(len(records), 'file')} met {printable(contract.name)}."
-        _say(console, verdict, "bold green" if success else "bold red")
+        say(console, verdict, "bold green" if success else "bold red")
     if misused:
         raise PhaserError(" ".join(misused))
     return success
@@ -113,37 +110,22 @@ def _contract(arguments: argparse.Namespace) -> "Contract":
     from phaser.contracts import Contract
 
     if arguments.rules:
-        _module(arguments.rules)
+        load_module(arguments.rules)
     try:
         return Contract.from_yaml(arguments.contract, object_name=arguments.object)
     except (ValueError, TypeError, OSError) as error:
         raise PhaserError(str(error)) from None
 
 
-def _check(contract: "Contract", name: str, options: ReadOptions) -> _Checked:
-    declared = [column.header_keys() for column in contract.columns]
+def _check(contract: "Contract", name: str, options: dict[str, Any]) -> _Checked:
+    validation = contract.to_validate(name, **options)
     try:
-        loaded = read_table(Source.of(name), Request(options, declared))
+        validation.interrogate()
     except (TableError, PhaserError, OSError) as error:
+        if validation.file:  # It was read, so the fault lies elsewhere.
+            raise
         return _Checked(name, error=error)
-    return _Checked(name, loaded, _validated(contract, name, loaded))
-
-
-def _validated(contract: "Contract", name: str, loaded: Loaded) -> "Validation":
-    """`contract.validate(name)`, for a file that has been read with the user's options."""
-    from phaser.contracts import Validation, column_steps
-    from phaser.contracts.casting import typed_columns
-    from phaser.contracts.data import Data, TableData
-
-    class OfLoaded(Validation):
-        def _prepared(self) -> tuple[Data, list["StepResult"]]:
-            table, columns = loaded.table, typed_columns(contract, loaded.table)
-            data, results = column_steps._with_columns(TableData(table), table, contract, columns)
-            if loaded.malformed.height:
-                results.append(column_steps._malformed(loaded.malformed, table.height))
-            return data, results
-
-    return OfLoaded(contract, name).interrogate()
+    return _Checked(name, validation.file, validation)
 
 
 def _words(error: Exception) -> str:
@@ -179,24 +161,24 @@ def _rows(loaded: Loaded) -> int:
 def _show(console: Console, checked: _Checked, samples: int) -> None:
     if checked.error:
         line = f", line {_line(checked.error)}" if _line(checked.error) else ""
-        _say(console, printable(f"{checked.name}{line}: {_words(checked.error)}") + "\n", "red")
+        say(console, printable(f"{checked.name}{line}: {_words(checked.error)}") + "\n", "red")
     if not (checked.validation and checked.loaded):
         return
     facts = "; ".join([count(_rows(checked.loaded), "row"), *layout_facts(checked.loaded.notes)])
     verdict = "passed" if checked.success else "FAILED"
-    _say(console, printable(f"{checked.name}: {verdict} ({facts})"), "bold")
+    say(console, printable(f"{checked.name}: {verdict} ({facts})"), "bold")
     steps, report = checked.validation.steps, checked.validation.quality_report
     if not steps and not report:
-        _say(console, "The contract has no checks.", "yellow")
+        say(console, "The contract has no checks.", "yellow")
     headings = "Step", "Check", "Column", "Units", "Failed", "Result"
     _print_table(console, headings, list(map(_step_row, steps)))
     outcomes = list(map(_outcome_row, report.outcomes if report else []))
     _print_table(console, ("Quality rule", "Observed", "Note", "Result"), outcomes)
     for step in steps:
         if step.passed is False:
-            _say(console, printable(step.failure_text), "red")
+            say(console, printable(step.failure_text), "red")
             for line in _details(checked, step, samples):
-                _say(console, "  " + printable(line))
+                say(console, "  " + printable(line))
     console.print()
 
 

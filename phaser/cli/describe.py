@@ -7,8 +7,8 @@ from phaser.cli.loader import add_pipeline_argument, load_pipeline
 from phaser.columns import Column
 from phaser.errors import PhaserError, listing
 from phaser.phase.plan import PhasePlan
-from phaser.pipeline.wiring import needed_sources
 from phaser.pipeline.problems import printable
+from phaser.pipeline.wiring import needed_sources
 from phaser.policy import parse_policy
 from phaser.steps import Step
 
@@ -22,11 +22,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace, others: list[str]) -> bool:
     if others:
         raise PhaserError(f"describe takes only a pipeline, but was also given {listing(others)}.")
-    pipeline = load_pipeline(arguments.pipeline)(working_dir=None, source=None)
+    pipeline = load_pipeline(arguments)
     plans = pipeline.plans()
     lines = [f"{pipeline.name} (error policy: {parse_policy(pipeline.error_policy)})"]
     for position, plan in enumerate(plans, 1):
-        notes = ["contract only"] * (bool(plan.columns) and not plan.steps)
+        notes = ["contract only"] * (
+            bool(plan.columns) and all(step.kind == "contract" for step in plan.steps)
+        )
         notes += [f"error policy: {plan.policy}"] * bool(plan.policy)
         lines += ["", f"{position}. {plan.name}" + (f" ({'; '.join(notes)})" if notes else "")]
         lines += (f"   {line}" for line in _phase(plan))

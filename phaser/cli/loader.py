@@ -1,26 +1,52 @@
 """Finding the pipeline class that an argument names."""
 
 import argparse
-import importlib
-import importlib.util
-import sys
 from pathlib import Path
 from types import ModuleType
 
 from phaser.errors import PhaserError, listing, suggestion
 from phaser.pipeline import Pipeline
+from phaser.pipeline.importing import importable, module_from_file, module_named
+from phaser.pipeline.variables import typed
 
 
 def add_pipeline_argument(parser: argparse.ArgumentParser) -> None:
-    forms = "file.py[:Class], module[:Class], or NAME for pipelines/NAME.py"
+    forms = "file.yaml, file.py[:Class], module[:Class], or NAME for pipelines/NAME.py"
     parser.add_argument("pipeline", metavar="PIPELINE", help=forms)
+    parser.add_argument(
+        "--var", action="append", default=[], metavar="NAME=VALUE", help="set a variable"
+    )
 
 
-def load_pipeline(argument: str) -> type[Pipeline]:
+def is_yaml(argument: str) -> bool:
+    return argument.lower().endswith((".yaml", ".yml"))
+
+
+def load_pipeline(
+    arguments: argparse.Namespace, working_dir: str | None = None, source: str | None = None
+) -> Pipeline:
+    variables = dict(map(_variable, arguments.var))
+    if is_yaml(arguments.pipeline):
+        return Pipeline.from_file(
+            arguments.pipeline, variables, working_dir=working_dir, source=source
+        )
+    pipeline = _pipeline_class(arguments.pipeline)(working_dir=working_dir, source=source)
+    pipeline.variables = {**(pipeline.variables or {}), **variables}
+    return pipeline
+
+
+def _variable(assignment: str) -> tuple[str, object]:
+    name, equals, text = assignment.partition("=")
+    if not equals:
+        raise PhaserError(f"--var needs NAME=VALUE, not {assignment!r}.")
+    return name, typed(text)
+
+
+def _pipeline_class(argument: str) -> type[Pipeline]:
     where, colon, name = argument.rpartition(":")
     if not colon or not name.isidentifier():
         where, name = argument, ""
-    module = _module(where)
+    module = load_module(where)
     found = {
         key: value
         for key, value in vars(module).items()
@@ -47,47 +73,15 @@ def load_pipeline(argument: str) -> type[Pipeline]:
     return next(iter(own.values()))
 
 
-def _module(where: str) -> ModuleType:
-    _importable(Path.cwd())
+def load_module(where: str) -> ModuleType:
+    file = Path(where if where.endswith(".py") else f"pipelines/{where}.py")
+    if file.is_file():
+        importable(Path.cwd())
+        return module_from_file(file.resolve())
     if where.endswith(".py"):
-        if not Path(where).is_file():
-            raise PhaserError(f"There is no file {where!r}.")
-        return _from_file(Path(where).resolve())
-    if where.isidentifier() and (file := Path("pipelines", f"{where}.py")).is_file():
-        return _from_file(file.resolve())
-    try:
-        if all(part.isidentifier() for part in where.split(".")):
-            return importlib.import_module(where)
-    except ModuleNotFoundError as error:
-        if not f"{where}.".startswith(f"{error.name}."):
-            raise
+        raise PhaserError(f"There is no file {where!r}.")
+    if module := module_named(where, Path.cwd()):
+        return module
     raise PhaserError(
-        f"There is no pipeline {where!r}: it is not a .py file, a module, or in pipelines/."
+        f"There is no pipeline or module {where!r}, here, in pipelines/ or installed."
     )
-
-
-def _from_file(path: Path) -> ModuleType:
-    """Import a file as its package would, so that its own imports work."""
-    root, parts = path.parent, [path.stem]
-    while (root / "__init__.py").is_file():
-        root, parts = root.parent, [root.name, *parts]
-    _importable(root)
-    if len(parts) > 1:
-        return importlib.import_module(".".join(parts))
-    # A file called csv.py must not take the place of the module of that name.
-    name = (
-        f"{path.stem}_pipeline"
-        if path.stem in {*sys.modules, *sys.stdlib_module_names}
-        else path.stem
-    )
-    spec = importlib.util.spec_from_file_location(name, path)
-    assert spec and spec.loader
-    sys.modules[name] = module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
-def _importable(folder: Path) -> None:
-    # Last, so that a user's file never hides a library that phaser has yet to import.
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))

@@ -6,12 +6,13 @@ import sys
 import traceback
 from collections.abc import Sequence
 
-from phaser.cli import describe, run
+from phaser.cli import check, describe, run
 from phaser.errors import DataException, PhaserError
 from phaser.pipeline.problems import printable
 from phaser.version import VERSION
 
 BAD_DATA, BAD_USAGE, INTERRUPTED = 1, 2, 130
+COMMANDS = {"run": run, "check": check, "describe": describe}
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -23,22 +24,29 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"phaser {VERSION}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, module in (("run", run), ("describe", describe)):
+    for name, module in COMMANDS.items():
         command = commands.add_parser(
             name, help=module.HELP, description=module.HELP, allow_abbrev=False
-        )
-        command.add_argument(
-            "pipeline",
-            metavar="PIPELINE",
-            help="file.py[:Class], module[:Class], or NAME for pipelines/NAME.py",
         )
         module.add_arguments(command)
         command.set_defaults(execute=module.execute)
     return parser
 
 
+def _parse(words: list[str]) -> tuple[argparse.Namespace, list[str]]:
+    """The arguments that phaser knows, and the rest, with `--NAME PATH` as `--NAME=PATH`."""
+    parser = build_parser()
+    _, others = parser.parse_known_args(words)
+    # Left apart, the path after an unknown option would be taken for the next argument.
+    for flag in (word for word in others if word.startswith("--") and "=" not in word):
+        at = words.index(flag)
+        if at + 1 < len(words) and not words[at + 1].startswith("--"):
+            words[at : at + 2] = [f"{flag}={words[at + 1]}"]
+    return parser.parse_known_args(words)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments, others = build_parser().parse_known_args(argv)
+    arguments, others = _parse(sys.argv[1:] if argv is None else list(argv))
     try:
         return 0 if arguments.execute(arguments, others) else BAD_DATA
     except KeyboardInterrupt:

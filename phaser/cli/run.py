@@ -7,7 +7,7 @@ import sys
 from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 
-from phaser.cli.loader import add_pipeline_argument, load_pipeline
+from phaser.cli.loader import add_pipeline_argument, is_yaml, load_pipeline
 from phaser.cli.read_options import add_read_options, given_read_options
 from phaser.cli.summary import progress_bar, show_batch, show_result
 from phaser.errors import PhaserError, listing, suggestion
@@ -24,11 +24,13 @@ HELP = "Run a pipeline on one file, or on each of many. Give each extra source a
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_pipeline_argument(parser)
     add = parser.add_argument
-    add("working_dir", metavar="WORKING_DIR", help="for checkpoints, rejects and the log")
+    add(
+        "working_dir", metavar="WORKING_DIR", nargs="?", help="for checkpoints, rejects and the log"
+    )
     add(
         "sources",
         metavar="SOURCE",
-        nargs="+",
+        nargs="*",
         help="files, folders or patterns; - for standard input",
     )
     add(
@@ -56,6 +58,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace, others: list[str]) -> bool:
+    # argparse gives up on optional positionals once it has met an option.
+    paths = [arguments.working_dir, *arguments.sources, *(w for w in others if not _is_option(w))]
+    arguments.working_dir, *arguments.sources = [*filter(None, paths)] or [None]
+    if not arguments.sources and not is_yaml(arguments.pipeline):
+        raise PhaserError("Give WORKING_DIR and SOURCE. Only a YAML pipeline can do without.")
     piped = arguments.output == STANDARD_STREAM
     if piped and arguments.json:
         raise PhaserError("--json and --output - would both write to standard output. Use one.")
@@ -64,7 +71,7 @@ def execute(arguments: argparse.Namespace, others: list[str]) -> bool:
         logging.getLogger("phaser").setLevel(logging.DEBUG)
     # What steps print must not end up among the data or the JSON.
     with redirect_stdout(sys.stderr) if piped or arguments.json else nullcontext():
-        pipeline = _pipeline(arguments, others)
+        pipeline = _pipeline(arguments, list(filter(_is_option, others)))
         many = _is_batch(arguments)
         options = {"dry_run": arguments.dry_run, "from_phase": arguments.from_phase}
         with progress_bar(pipeline):
@@ -85,7 +92,13 @@ def execute(arguments: argparse.Namespace, others: list[str]) -> bool:
     return all(result.success for result in results)
 
 
+def _is_option(word: str) -> bool:
+    return word.startswith("-") and word != STANDARD_STREAM
+
+
 def _is_batch(arguments: argparse.Namespace) -> bool:
+    if not arguments.sources:
+        return False
     output = arguments.output
     to_folder = bool(output) and (output.endswith(("/", "\\")) or Path(output).is_dir())
     many = len(arguments.sources) > 1 or is_many(arguments.sources[0])
@@ -118,21 +131,17 @@ def _aim(pipeline: Pipeline, arguments: argparse.Namespace) -> None:
 
 
 def _pipeline(arguments: argparse.Namespace, others: list[str]) -> Pipeline:
-    pipeline = load_pipeline(arguments.pipeline)(
-        working_dir=arguments.working_dir, source=arguments.sources[0]
-    )
+    pipeline = load_pipeline(arguments, arguments.working_dir, next(iter(arguments.sources), None))
     pipeline.error_policy = parse_policy(arguments.error_policy) or pipeline.error_policy
     pipeline.verbose |= arguments.verbose
     if arguments.keep_runs is not None:
         pipeline.keep_runs = arguments.keep_runs
     pipeline.read_options = {**(pipeline.read_options or {}), **given_read_options(arguments)}
-    _take_extra_sources(
-        pipeline, [*others, *(f"--{extra}" for extra in arguments.extra)], arguments.sources
-    )
+    _take_extra_sources(pipeline, [*others, *(f"--{extra}" for extra in arguments.extra)])
     return pipeline
 
 
-def _take_extra_sources(pipeline: Pipeline, others: list[str], sources: list[str]) -> None:
+def _take_extra_sources(pipeline: Pipeline, others: list[str]) -> None:
     needed = needed_sources(pipeline.plans())
     flags = {
         f"--{spelling}": name for name in needed for spelling in (name, name.replace("_", "-"))
@@ -143,10 +152,8 @@ def _take_extra_sources(pipeline: Pipeline, others: list[str], sources: list[str
             if not path:
                 raise PhaserError(f"{flag} needs a path.")
             pipeline.init_source(flags[flag], path)
-        elif word.startswith("-"):
+        else:
             raise PhaserError(
                 f"{flag} is not an option of phaser run, nor an extra source of this pipeline "
                 f"(it needs {listing(needed)}).{suggestion(flag, flags)} See phaser run --help."
             )
-        else:
-            sources.append(word)

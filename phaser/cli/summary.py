@@ -48,13 +48,13 @@ def progress_bar(pipeline: Pipeline) -> Iterator[None]:
         yield
 
 
-def _console(stderr: bool = False) -> Console:
+def new_console(stderr: bool = False) -> Console:
     stream = sys.stderr if stderr else sys.stdout
     width = None if stream.isatty() else 200
     return Console(file=stream, width=width, markup=False, emoji=False, highlight=False)
 
 
-def _say(console: Console, text: str, style: str = "") -> None:
+def say(console: Console, text: str, style: str = "") -> None:
     fit = text.encode(console.encoding, errors="backslashreplace").decode(console.encoding)
     console.print(Text(fit, style), soft_wrap=True)
 
@@ -73,9 +73,9 @@ def _row(table: Table, name: object, success: bool, *cells: int | str) -> None:
 
 
 def show_result(result: PipelineResult, stderr: bool = False) -> None:
-    console = _console(stderr)
+    console = new_console(stderr)
     for line in how_read(result):
-        _say(console, line)
+        say(console, line)
     if result.phases:
         table = _table("Phase", "In", "Added", "Rejected", "Filtered", "Out", "Seconds")
         for p in result.phases:
@@ -83,26 +83,26 @@ def show_result(result: PipelineResult, stderr: bool = False) -> None:
             _row(table, p.name, p.success, *counts, f"{p.seconds:.2f}")
         console.print(table)
     _show_problems(console, result, _PROBLEMS_SHOWN)
-    _say(console, verdict(result), "bold green" if result.success else "bold red")
+    say(console, verdict(result), "bold green" if result.success else "bold red")
     for output in result.outputs if result.success and not result.dry_run and not stderr else ():
-        _say(console, printable(f"Output: {output}"))
+        say(console, printable(f"Output: {output}"))
     if result.working_dir and result.problems:
-        _say(console, printable(f"Details: {result.working_dir / LOG}"))
+        say(console, printable(f"Details: {result.working_dir / LOG}"))
 
 
 def _show_problems(console: Console, result: PipelineResult, most: int) -> None:
     for problem in worst_problems(result, most):
         phase = f"{printable(problem.phase)}: " if problem.phase else ""
-        _say(console, phase + heading(problem), "red" if problem.type == ERROR else "yellow")
-        _say(console, f"  {next(problem.lines(1))}")
+        say(console, phase + heading(problem), "red" if problem.type == ERROR else "yellow")
+        say(console, f"  {next(problem.lines(1))}")
     if (rest := len(result.problems) - most) > 0:
-        _say(console, f"... and {count(rest, 'other problem')}")
+        say(console, f"... and {count(rest, 'other problem')}")
     if result.problems:
         console.print()
 
 
 def show_batch(results: Sequence[PipelineResult]) -> None:
-    console = _console()
+    console = new_console()
     table = _table("File", "Read", "Rejected", "Written", "Result")
     for r in results:
         _row(
@@ -119,10 +119,10 @@ def show_batch(results: Sequence[PipelineResult]) -> None:
     failed = [result for result in results if not result.success]
     for result in failed:
         log = f" (see {result.working_dir / LOG})" if result.working_dir else ""
-        _say(console, printable(f"{result.source}{log}"), "bold")
+        say(console, printable(f"{result.source}{log}"), "bold")
         _show_problems(console, result, 2)
     done = f"{len(results) - len(failed):,} of {count(len(results), 'file')} succeeded."
-    _say(console, done, "bold red" if failed else "bold green")
+    say(console, done, "bold red" if failed else "bold green")
 
 
 def _show_how_read(console: Console, results: Sequence[PipelineResult]) -> None:
@@ -133,5 +133,5 @@ def _show_how_read(console: Console, results: Sequence[PipelineResult]) -> None:
         if facts := "; ".join([*layout, *inferred_facts(result)]):
             ways.setdefault(facts, []).append(result.source)
     for facts, sources in ways.items():
-        _say(console, printable(f"Read as {facts}: {listing(sources, most=3)}"))
+        say(console, printable(f"Read as {facts}: {listing(sources, most=3)}"))
     console.print()

@@ -40,6 +40,11 @@ _COMPACT = re.compile(r"([1-9][0-9]{3})()([0-9]{2})([0-9]{2})(?![0-9])")
 _YEAR_LAST = re.compile(r"([0-9]{1,2})([-/.]) ?([0-9]{1,2})\2 ?([0-9]{4})(?![0-9])")
 _CLOCK = re.compile(r"\s*T?\s*([0-9]{1,2}):\s*([0-9]{1,2})(?::\s*([0-9]{1,2}))?")
 _SHORT_YEAR = re.compile(r"[0-9]{1,2}([-/. ])(?:[0-9]{1,2}|[A-Za-z]{3,9})\1[0-9]{2}(?![0-9])")
+_TIME_OF_DAY = re.compile(
+    r"(?i)\bat [0-9]+\b(?!:)|[0-9]{1,2}(?::[0-9]{1,2})+(?:[.,][0-9]+)?"
+    r"(?: ?[ap]\.?m\.?)?(?: ?[+-][0-9:]+)?"
+    r"|[0-9]{1,2} ?[ap]\.?m\b"
+)
 SERIAL = r"[0-9]{5}(?:[.,][0-9]+)?"
 
 
@@ -101,7 +106,9 @@ def _parse_with_month_name(text: str) -> datetime:
         raise NotADate
     # The two days are weeks apart, or a bare "Monday" could lead both to the same date.
     moment = _dateutil(text, datetime(2000, 1, 1))
-    if moment != _dateutil(text, datetime(2004, 3, 20)) or f"{moment.year:04}" not in text:
+    # dateutil finds a use for any number: it would make 20:25 of a second year.
+    numbers = sorted(map(int, re.findall("[0-9]+", _TIME_OF_DAY.sub("", text))))
+    if moment != _dateutil(text, datetime(2004, 3, 20)) or numbers != [moment.day, moment.year]:
         raise NotADate(" in full, with a day, a month and a four-digit year")
     return moment
 

@@ -18,8 +18,9 @@ from phaser.contracts.data.base import Revised
 from phaser.contracts.documents import FilePath
 from phaser.contracts.results import StepResult
 from phaser.errors import TableError
-from phaser.formats.base import Request
+from phaser.formats.base import Loaded, Request
 from phaser.formats.files import read_table
+from phaser.formats.options import ReadOptions
 from phaser.formats.source import Source
 from phaser.policy import ON_ERROR_COLLECT, ON_ERROR_STOP_NOW
 from phaser.rules import Unique
@@ -35,10 +36,13 @@ _ABOUT_HEADERS = ("missing_column", "duplicate_column")
 READ = "read"
 
 
-def read(contract: "Contract", path: FilePath) -> tuple[Data, list[StepResult]]:
-    """A file's cells under the contract's types."""
+def load(contract: "Contract", path: FilePath, options: ReadOptions) -> Loaded:
     declared = [column.header_keys() for column in contract.columns]
-    loaded = read_table(Source.of(path), Request(declared=declared))
+    return read_table(Source.of(path), Request(options, declared))
+
+
+def typed(contract: "Contract", loaded: Loaded) -> tuple[Data, list[StepResult]]:
+    """A file's cells under the contract's types."""
     table = loaded.table
     data, results = _with_columns(TableData(table), table, contract, typed_columns(contract, table))
     if loaded.malformed.height:

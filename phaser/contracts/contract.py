@@ -82,13 +82,13 @@ class Contract:
         """The schema as a step, then the steps."""
         return ([Step("col_schema_match", schema=self.schema)] if self.schema else []) + self.steps
 
-    def to_validate(self, data: Any) -> Validation:
+    def to_validate(self, data: Any, **read_options: Any) -> Validation:
         """A validation of a table or a file, which runs when `interrogate()` is called."""
-        return Validation(self, data)
+        return Validation(self, data, read_options=read_options)
 
-    def validate(self, data: Any) -> Validation:
+    def validate(self, data: Any, **read_options: Any) -> Validation:
         """Check a table or a file. `on_violation` plays no part; a `Boundary` applies it."""
-        return self.to_validate(data).interrogate()
+        return self.to_validate(data, **read_options).interrogate()
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, without defaults. Raises `ValueError` for a step that holds code."""

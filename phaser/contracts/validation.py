@@ -1,7 +1,7 @@
 """One contract checked against one table."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from operator import attrgetter
 from time import perf_counter
@@ -16,6 +16,8 @@ from phaser.contracts.data import Data, data_of
 from phaser.contracts.evaluate import columns_needed, evaluate, planned
 from phaser.contracts.results import StepResult
 from phaser.contracts.thresholds import LEVELS, Thresholds
+from phaser.formats.base import Loaded
+from phaser.formats.options import ReadOptions
 from phaser.quality import QualityReport, evaluate_quality
 from phaser.table.values import filled_with
 
@@ -46,6 +48,7 @@ class Validation:
         thresholds: Thresholds | None = None,
         actions: Actions | None = None,
         final_actions: FinalActions | None = None,
+        read_options: Mapping[str, Any] | None = None,
     ) -> None:
         self.contract = contract
         self.tbl_name = contract.name
@@ -58,6 +61,9 @@ class Validation:
         self.quality_report: QualityReport | None = None
         self.seconds: float | None = None
         self._source = data if isinstance(data, str | os.PathLike | Data) else data_of(data)
+        self._read_options = ReadOptions.of(read_options)
+        # If the data is a file: its text, its lines and how it was read.
+        self.file: Loaded | None = None
         self._data: Data | None = None
         self._steps: list[StepResult] | None = None
 
@@ -97,7 +103,8 @@ class Validation:
     def _prepared(self) -> tuple[Data, list[StepResult]]:
         contract, data = self.contract, self._source
         if not isinstance(data, Data):
-            return column_steps.read(contract, data)
+            self.file = column_steps.load(contract, data, self._read_options)
+            return column_steps.typed(contract, self.file)
         if contract.columns or contract.quality:
             # A query is best asked once for all that will be needed.
             steps, quality = columns_needed(contract.all_steps()), self._quality_needs()

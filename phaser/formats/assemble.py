@@ -41,7 +41,8 @@ def assemble(
         chunks.append(pl.DataFrame([*columns, own]))
         start += chunk.height
     origin = replace(origin, lines=lines, last_number=len(lines))
-    return Loaded(Table(chunks, origin), malformed)
+    stored = [frame.get_column(PHASER_ROW_NUM) for frame in frames if PHASER_ROW_NUM in frame]
+    return Loaded(Table(chunks, origin), malformed, stored_numbers=stored)
 
 
 def without_spare_columns(table: Table, names: Sequence[str]) -> Table:

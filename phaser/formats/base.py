@@ -8,7 +8,6 @@ from typing import Any, BinaryIO, NamedTuple
 
 import polars as pl
 
-from phaser.errors import PhaserError
 from phaser.formats.options import ReadOptions
 from phaser.formats.source import Source
 from phaser.table import CHUNK_ROWS, Table
@@ -35,6 +34,8 @@ class Loaded:
     malformed: pl.DataFrame = field(default_factory=pl.DataFrame)
     # How the source was read. It goes in `run.json`, so it never holds a cell's text.
     notes: dict[str, Any] = field(default_factory=dict)
+    # The row numbers in a checkpoint or a rejects file, in parts. The table has new ones.
+    stored_numbers: Sequence[pl.Series] = ()
 
 
 class Format(NamedTuple):

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO, cast
@@ -24,20 +25,22 @@ from phaser.formats.registry import (
     format_named,
     format_of,
 )
-from phaser.formats.rejects import restored
+from phaser.formats.rejects import restored, unescaped
 from phaser.formats.source import Source
 from phaser.formats.staging import Staging
-from phaser.table import Table
+from phaser.table import PHASER_ROW_NUM, Table
 from phaser.table.convert import frame_of
 
 FilePath = str | os.PathLike[str]
 
 
-def read_table(source: Source, request: Request) -> Loaded:
+def read_table(source: Source, request: Request, feed_back: bool = True) -> Loaded:
+    """With `feed_back`, a rejects file gives its rows without what we added to them."""
     options = request.options
     with _unpacked(source, options.max_unpacked_mb) as plain:
         format = format_named(options.source_format) if options.source_format else format_of(plain)
-        loaded = restored(format.read(plain, request))
+        loaded = unescaped(format.read(plain, request))
+    loaded = restored(loaded) if feed_back else loaded
     encoding = {"encoding": options.encoding or "utf-8"} if format.is_text else {}
     loaded.notes = {"format": format.name, **encoding, **loaded.notes}
     return loaded
@@ -45,7 +48,10 @@ def read_table(source: Source, request: Request) -> Loaded:
 
 def read_whole(source: Source, request: Request) -> Table:
     """The table, for callers with no way to account for rejected rows."""
-    loaded = read_table(source, request)
+    return _whole(source, read_table(source, request))
+
+
+def _whole(source: Source, loaded: Loaded) -> Table:
     if loaded.malformed.height:
         line = loaded.table.origin.lines_of(loaded.malformed["row_num"])[0]
         message = f"{source.name}, line {line}: {loaded.malformed['message'][0]}"
@@ -113,7 +119,11 @@ def read_csv(source: Any, delimiter: str | None = None, **options: Any) -> list[
     file = Source.of(source)
     format = _either(file.name, CSV, TSV).name
     chosen = ReadOptions.of({"source_format": format, "delimiter": delimiter, **options})
-    return read_whole(file, Request(chosen)).records()
+    loaded = read_table(file, Request(chosen), feed_back=False)
+    rows = _whole(file, loaded).records()
+    for row, number in zip(rows, chain.from_iterable(loaded.stored_numbers), strict=False):
+        row[PHASER_ROW_NUM] = number
+    return rows
 
 
 def save_csv(path: FilePath, rows: Iterable[Mapping[str, Any]]) -> None:

@@ -72,16 +72,29 @@ def rejects_table(rows: Table, problems: pl.DataFrame, conventions: Mapping[str,
     return Table.bare(pl.DataFrame(dict(zip(names, safe, strict=True))))
 
 
+def _is_rejects(table: Table) -> bool:
+    return REASONS in table.headers and set(table.schema.values()) == {pl.String}
+
+
+def _with_only(table: Table, cells: Mapping[str, pl.Series]) -> Table:
+    parts = {name: split_like(column, table.chunks) for name, column in cells.items()}
+    return table.select([]).with_columns(parts)
+
+
+def unescaped(loaded: Loaded) -> Loaded:
+    """If the source is a rejects file, its cells without the apostrophes that we put in front."""
+    if _is_rejects(table := loaded.table):
+        names = zip(_restored(pl.Series(table.headers)), table.headers, strict=True)
+        cells = {name: _restored(table.column(old).alias("")) for name, old in names}
+        loaded.table = _with_only(table, cells)
+    return loaded
+
+
 def restored(loaded: Loaded) -> Loaded:
-    """If the source is a rejects file, its rows as they were before we wrote it."""
-    table = loaded.table
-    if REASONS not in table.headers or set(table.schema.values()) != {pl.String}:
+    """If the source is a rejects file, its rows without the columns that we added."""
+    if not _is_rejects(table := loaded.table):
         return loaded
-    names = _restored(pl.Series(table.headers))
-    cells = {
-        name: _restored(table.column(old).alias(""))
-        for name, old in zip(names, table.headers, strict=True)
-    }
+    cells = {name: table.column(name).alias("") for name in table.headers}
     ours = {name: cells.pop(name) for name in _OURS if name in cells}
     conventions = _conventions(ours.get(READ_AS))
     spelling = conventions.get(RAW_TEXT, {})
@@ -90,10 +103,7 @@ def restored(loaded: Loaded) -> Loaded:
     origin = replace(
         table.origin, conventions=conventions, semicolons=spelling.get("delimiter") == ";"
     )
-    table = replace(table.select([]), origin=origin)
-    table = table.with_columns(
-        {name: split_like(column, table.chunks) for name, column in cells.items()}
-    )
+    table = replace(_with_only(table, cells), origin=origin)
     if still_bad:
         advice = (
             f"This row's cells are empty and its {RAW_TEXT} still cannot be split. Correct either."

@@ -8,14 +8,11 @@ from typing import Any
 
 import polars as pl
 
-from phaser.columns.apply import apply_columns
-from phaser.columns.headers import match_headers
 from phaser.context import Context
-from phaser.errors import TableError
 from phaser.events import ERROR
 from phaser.phase.plan import PhasePlan
 from phaser.policy import too_many_rejected
-from phaser.rules import Unique
+from phaser.steps.columns import ColumnsStep
 from phaser.steps.ledger import Ledger, Progress
 from phaser.table import Table
 
@@ -58,7 +55,8 @@ class PhaseRun:
         self.ledger = Ledger(
             plan.name, table, context, plan.policy or context.error_policy, progress
         )
-        self._dry_run = dry_run
+        self.ledger.dry_run = dry_run
+        self.ledger.reports = {step: r for step in plan.steps if (r := step.blank_report())}
         self._run_limit = run_limit
 
     def execute(self, malformed: pl.DataFrame | None = None, columns: bool = True) -> None:
@@ -91,29 +89,13 @@ class PhaseRun:
 
     def _apply_columns(self) -> None:
         plan, ledger = self.plan, self.ledger
-        ledger.step = "columns"
+        step = ColumnsStep(plan.columns, undeclared=plan.undeclared)
+        ledger.step = step.__name__
         ledger.advance(0, self.table.height)
-        try:
-            applied = apply_columns(
-                match_headers(self.table, plan.columns, plan.undeclared),
-                plan.columns,
-                ledger.policy,
-            )
-        except TableError as error:
-            ledger.table_raised(error)
-            return
-        self.result.inferred = applied.conventions
-        ledger.note_many(applied.problems)
-        ledger.stopped |= applied.stopped
-        self.table = applied.table
-        if not plan.steps and not any(column.unique for column in plan.columns):
+        self.table = step.run(self.table, ledger)
+        if not plan.steps:
             ledger.forget_good_rows()
         self.table = ledger.balance(self.table, self.table).tightened()
-        for column in plan.columns:
-            if column.unique and not ledger.stopped:
-                copies = Unique().later_copies(self.table, [column.name])
-                ledger.bad_rows(copies, Unique.kind, column.on_error)
-                self.table = ledger.balance(self.table, self.table)
 
     def _run_steps(self) -> None:
         ledger = self.ledger
@@ -121,7 +103,7 @@ class PhaseRun:
             if ledger.stopped:
                 break
             # With no rows left, a step could only add noise to the errors.
-            if self._all_rejected() or (step.side_effect and (ledger.failed or self._dry_run)):
+            if self._all_rejected() or (step.side_effect and (ledger.failed or ledger.dry_run)):
                 logger.info("%s: skipped %s", self.plan.name, step.__name__)
                 continue
             ledger.step = step.__name__
@@ -160,6 +142,6 @@ class PhaseRun:
         result.rows_in, result.rows_added = ledger.rows_in, ledger.added
         result.rows_rejected, result.rows_filtered = ledger.rejected, ledger.filtered
         result.rows_out = self.table.height
-        result.seconds = seconds
+        result.seconds, result.inferred = seconds, ledger.inferred
         result.types = {name: str(dtype) for name, dtype in self.table.schema.items()}
         ledger.forget_good_rows()

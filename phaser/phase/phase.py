@@ -1,7 +1,8 @@
 """`Phase`: columns checked on entry, then steps."""
 
 from collections.abc import Sequence
-from typing import Any
+from copy import copy
+from typing import TYPE_CHECKING, Any
 
 from phaser.columns import Column
 from phaser.context import Context
@@ -12,6 +13,9 @@ from phaser.phase.plan import PhasePlan
 from phaser.steps import Step
 from phaser.table import Row, Table
 from phaser.table.convert import frame_of
+
+if TYPE_CHECKING:
+    from phaser.contracts import Contract
 
 
 class Phase:
@@ -33,6 +37,7 @@ class Phase:
     extra_sources: Sequence[Extra | str] = ()
     extra_outputs: Sequence[Extra] = ()
     error_policy: str | None = None
+    contract: "Contract | None" = None
     max_rejected: float | None = None
     undeclared: str = "keep"
 
@@ -50,6 +55,7 @@ class Phase:
         extra_outputs: Sequence[Extra] | None = None,
         *,
         error_policy: str | None = None,
+        contract: "Contract | None" = None,
         max_rejected: float | None = None,
         undeclared: str | None = None,
     ) -> None:
@@ -62,12 +68,30 @@ class Phase:
             extra_sources=extra_sources,
             extra_outputs=extra_outputs,
             error_policy=error_policy,
+            contract=contract,
             max_rejected=max_rejected,
             undeclared=undeclared,
         )
         self.name = self.name or type(self).__name__
         self.context = context or Context()
         PhasePlan.of(self)
+
+    def to_contract(self, name: str | None = None) -> "Contract":
+        """What a phase with no steps checks, as a contract to save or to use on any table."""
+        from phaser import contracts
+
+        plan = PhasePlan.of(self)
+        if self.steps:
+            raise PhaserError(
+                f"Phase {plan.name!r} has steps, which a contract cannot hold. "
+                "Export a phase that has only columns."
+            )
+        contract = copy(self.contract) or contracts.Contract(plan.name)
+        contract.name, contract.columns = name or contract.name, plan.columns
+        if plan.undeclared == "error":
+            no_others = contracts.Step("col_count_match", count=len(plan.columns))
+            contract.steps = [*contract.steps, no_others]
+        return contract
 
     def load_data(self, data: Any) -> None:
         """Give the phase a list of dicts or a frame, to run it alone."""

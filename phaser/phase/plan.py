@@ -29,11 +29,16 @@ class PhasePlan:
     def of(cls, phase: Any) -> Self:
         name = phase.name or type(phase).__name__
         columns = _all_of(name, "columns", phase.columns, Column, "Column('name')")
+        columns, checks = _with_contract(name, columns, phase.contract)
         check_distinct(columns)
+        # A graph's transform is not a step, but can make one.
+        given = [
+            step.as_step() if hasattr(step, "as_step") else step for step in as_list(phase.steps)
+        ]
         steps = _all_of(
             name,
             "steps",
-            phase.steps,
+            given,
             Step,
             "a function decorated with @row_step, or sort_by('id')",
         )
@@ -59,7 +64,7 @@ class PhasePlan:
         return cls(
             name,
             columns,
-            steps,
+            [*checks, *steps],
             sources,
             outputs,
             parse_policy(phase.error_policy),
@@ -77,3 +82,23 @@ def _all_of(phase: str, option: str, given: Any, kind: Any, example: str) -> lis
                 f"Phase {phase!r} has {found!r} among its {option}. Each must be like {example}."
             )
     return items
+
+
+def _with_contract(
+    phase: str, columns: list[Column], contract: Any
+) -> tuple[list[Column], list[Step]]:
+    """The phase's columns with the contract's, and the steps that check the rest of it."""
+    if contract is None:
+        return columns, []
+    # Contracts take a while to import, and most phases have none.
+    from phaser.contracts import Contract
+    from phaser.steps.contract import contract_steps
+
+    if not isinstance(contract, Contract):
+        raise PhaserError(
+            f"Phase {phase!r} has {contract!r} as its contract. Give a Contract; "
+            "Contract.from_yaml reads one from a file."
+        )
+    return [*contract.columns, *(c for c in columns if c not in contract.columns)], contract_steps(
+        contract
+    )

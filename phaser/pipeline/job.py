@@ -15,6 +15,8 @@ from phaser.steps.ledger import Progress
 
 LOG = "errors_and_warnings.txt"
 RECORD = "run.json"
+# The phases that check a pipeline's two ends.
+SOURCE_CONTRACT, TARGET_CONTRACT = "source_contract", "target_contract"
 
 
 class ExtraFile(NamedTuple):

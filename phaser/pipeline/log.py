@@ -6,7 +6,7 @@ from typing import Any
 
 from phaser.events import DROPPED_ROW, ERROR, WARNING
 from phaser.phase.execute import PhaseResult
-from phaser.pipeline.job import LOG
+from phaser.pipeline.job import LOG, SOURCE_CONTRACT, TARGET_CONTRACT
 from phaser.pipeline.problems import Problem, printable
 from phaser.pipeline.result import PipelineResult
 
@@ -30,6 +30,8 @@ def verdict(result: PipelineResult) -> str:
     if not result.success:
         failed = [phase.name for phase in result.phases if not phase.success]
         where = f" in phase {printable(failed[0])}" if failed else ""
+        if failed and failed[0] in (SOURCE_CONTRACT, TARGET_CONTRACT):
+            where = f" its {failed[0].replace('_', ' ')}"
         return f"{name} failed{where}. No output was written."
     return (
         f"{name} succeeded{' (dry run)' * result.dry_run}: {count(result.rows_read, 'row')} read, "

@@ -6,6 +6,7 @@ that those call, or state that they keep.
 
 import hashlib
 import inspect
+from contextlib import suppress
 from datetime import date, tzinfo
 from decimal import Decimal
 from types import CodeType
@@ -16,7 +17,7 @@ import polars as pl
 from phaser.columns import Column
 from phaser.phase.plan import PhasePlan
 from phaser.rules import Rule
-from phaser.steps import Step
+from phaser.steps.base import BuiltinStep, Step
 
 _HOOKS = ("cast", "fix_value", "check_value", "check_values")
 _PLAIN = str | bytes | int | float | Decimal | date | tzinfo | Rule | None
@@ -42,6 +43,10 @@ def _shape(value: Any) -> Any:
         return _column(value)
     if isinstance(value, Step):
         return _step(value)
+    if hasattr(value, "to_dict") and type(value).__module__.startswith("phaser."):
+        with suppress(ValueError):  # A contract that holds functions has no such form.
+            return _shape(value.to_dict())
+        return _shape([value.columns, value.quality, [[s.method, s.kwargs] for s in value.steps]])
     if isinstance(value, CodeType):
         return [value.co_code.hex(), value.co_names, _shape(value.co_consts)]
     return _shape(value.__code__) if hasattr(value, "__code__") else type(value).__name__
@@ -58,6 +63,8 @@ def _column(column: Column) -> Any:
 def _step(step: Step) -> Any:
     if function := getattr(step, "function", None):
         return [step.kind, _shape(function)]
+    if not isinstance(step, BuiltinStep):
+        return [step.__name__, _shape({k: v for k, v in vars(step).items() if k[0] != "_"})]
     # A built-in step's arguments are in the closure of the function that it applies.
     functions = filter(inspect.isfunction, vars(step).values())
     arguments = [cell.cell_contents for f in functions for cell in f.__closure__ or ()]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from threading import Event
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from phaser.columns.base import as_list
 from phaser.context import Context
@@ -22,16 +22,31 @@ from phaser.phase import Phase
 from phaser.phase.phase import set_options
 from phaser.phase.plan import PhasePlan
 from phaser.pipeline.batch import files_of, outputs_of, stem_of
-from phaser.pipeline.job import LOG, ExtraFile, Feed, Job, Node, Target, file_stem
+from phaser.pipeline.job import (
+    LOG,
+    SOURCE_CONTRACT,
+    TARGET_CONTRACT,
+    ExtraFile,
+    Feed,
+    Job,
+    Node,
+    Target,
+    file_stem,
+)
 from phaser.pipeline.log import failure_message
 from phaser.pipeline.result import PipelineResult
 from phaser.pipeline.run import Run
-from phaser.pipeline.wiring import check_sources, plans_of
+from phaser.pipeline.wiring import check_sources, first_columns, plans_of
 from phaser.policy import ON_ERROR_COLLECT, parse_max_rejected, parse_policy
 from phaser.steps.ledger import Progress
 from phaser.table import CHUNK_ROWS, Row, Table
 from phaser.table.convert import frame_of
 from phaser.table.records import Record, detached
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from phaser.contracts import Contract
 
 # A batch's results keep their rows in memory only up to this many cells in all.
 _BATCH_CELLS = 10_000_000
@@ -56,6 +71,8 @@ class Pipeline:
     variables: Mapping[str, Any] | None = None
     checkpoints: bool = True
     max_rejected: float | None = None
+    source_contract: "Contract | None" = None
+    target_contract: "Contract | None" = None
     read_options: Mapping[str, Any] | None = None
     keep_runs: int | None = None
     save_format: str = CSV_FORMAT
@@ -78,6 +95,8 @@ class Pipeline:
         variables: Mapping[str, Any] | None = None,
         checkpoints: bool | None = None,
         max_rejected: float | None = None,
+        source_contract: "Contract | None" = None,
+        target_contract: "Contract | None" = None,
         read_options: Mapping[str, Any] | None = None,
         keep_runs: int | None = None,
         save_format: str | None = None,
@@ -94,6 +113,8 @@ class Pipeline:
             output=output,
             checkpoints=checkpoints,
             max_rejected=max_rejected,
+            source_contract=source_contract,
+            target_contract=target_contract,
             keep_runs=keep_runs,
             save_format=save_format,
             chunk_rows=chunk_rows,
@@ -106,6 +127,15 @@ class Pipeline:
         self._extra_files: dict[str, ExtraFile] = {}
         self._seed: tuple[dict[str, Any], dict[str, Extra]] | None = None
         ReadOptions.of(self.read_options)
+
+    @staticmethod
+    def from_file(
+        path: FilePath, variables: Mapping[str, Any] | None = None, **options: Any
+    ) -> "Pipeline":
+        """The pipeline that a YAML file declares. `options` are the constructor's."""
+        from phaser.pipeline.yaml import YamlPipeline
+
+        return YamlPipeline(Path(path), variables or {}, options)
 
     def init_source(self, name: str, path: Any, **read_options: Any) -> None:
         """Say which file holds an extra source that no phase produces."""
@@ -190,6 +220,18 @@ class Pipeline:
             results.append(result)
         return results
 
+    def visualize(self, *, show: bool = True) -> "Figure":
+        """Draw the phases and extras with Matplotlib. It needs the `vis` extra."""
+        from phaser.graph import drawing
+
+        return drawing.draw(drawing.phases_model(*self._outline()), show)
+
+    def to_mermaid(self) -> str:
+        """The same picture as Mermaid text."""
+        from phaser.graph import drawing
+
+        return drawing.mermaid(drawing.phases_model(*self._outline()))
+
     # For subclasses to override
 
     def load(self, source: Any) -> Any:
@@ -224,6 +266,11 @@ class Pipeline:
     def plans(self) -> list[PhasePlan]:
         return plans_of(self._phases())
 
+    def _outline(self) -> tuple[list[PhasePlan], dict[str, str | None]]:
+        """The phases, and the one that each takes its rows from."""
+        names = [plan.name for plan in self.plans()]
+        return self.plans(), dict(zip(names, [None, *names], strict=False))
+
     def _phases(self) -> list[Phase]:
         phases = [
             p() if isinstance(p, type) and issubclass(p, Phase) else p for p in as_list(self.phases)
@@ -233,6 +280,10 @@ class Pipeline:
                 raise PhaserError(
                     f"{phase!r} is among the phases, but is not a Phase or a subclass of one."
                 )
+        if self.source_contract is not None:
+            phases.insert(0, Phase(SOURCE_CONTRACT, contract=self.source_contract))
+        if self.target_contract is not None:
+            phases.append(Phase(TARGET_CONTRACT, contract=self.target_contract))
         return phases or [Phase(name="Convert")]
 
     def _start_context(self) -> None:
@@ -253,7 +304,7 @@ class Pipeline:
         context.error_policy = parse_policy(self.error_policy) or ON_ERROR_COLLECT
 
     def _request(self, plans: Sequence[PhasePlan]) -> Request:
-        columns = next((plan.columns for plan in plans if plan.columns), [])
+        columns = next(filter(None, map(first_columns, plans)), [])
         declared = [column.header_keys() for column in columns]
         return Request(ReadOptions.of(self.read_options), declared, self.chunk_rows)
 
@@ -265,7 +316,7 @@ class Pipeline:
         for phase, plan in zip(phases, plans, strict=True):
             phase.context = self.context
             earlier = nodes[-1].name if nodes else None
-            nodes.append(Node(plan, earlier, checkpoint=self._checkpoint_name(phase, plan.name)))
+            nodes.append(Node(plan, earlier, checkpoint=self._checkpoint_name(plan.name, phase)))
         load = self.load if self._overrides("load") else None
         nodes[0] = replace(nodes[0], feed=Feed(self.source, self._request(plans), load))
         nodes[-1] = replace(nodes[-1], is_final=True, target=self._target(self.output))
@@ -300,10 +351,10 @@ class Pipeline:
             progress=self.progress,
         )
 
-    def _checkpoint_name(self, phase: Phase, name: str) -> str | None:
+    def _checkpoint_name(self, name: str, phase: Phase | None = None) -> str | None:
         if not self.checkpoints:
             return None
-        if not self._overrides("phase_save_filename"):
+        if phase is None or not self._overrides("phase_save_filename"):
             return _checkpoint_name(name, self.save_format)
         named = copy(phase)
         named.name = name

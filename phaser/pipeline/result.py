@@ -13,7 +13,7 @@ from phaser.errors import PhaserError
 from phaser.events import DROPPED_ROW, ERROR, WARNING, EventLog
 from phaser.pipeline.problems import Problem, group_problems
 from phaser.pipeline.step_result import OUTCOMES, StepResult, with_total
-from phaser.quality.report import QualityReport, quality_summary
+from phaser.quality_report import QualityReport, quality_summary
 from phaser.table import PHASER_ROW_NUM, Table
 from phaser.table.native import native_frame
 from phaser.table.pandas_frames import to_pandas

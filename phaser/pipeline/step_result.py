@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from phaser.events import ERROR, WARNING
 from phaser.phase.execute import PhaseResult, PhaseRun
-from phaser.quality.report import QualityReport
+from phaser.quality_report import QualityReport
 
 OUTCOMES = ("valid", "warned", "skipped", "quarantined", "rejected", "unprocessed")
 
@@ -48,7 +48,7 @@ class StepResult(PhaseResult):
             total - sum(counts.values()), 0
         )
         shared = {option.name: getattr(result, option.name) for option in fields(PhaseResult)}
-        reports = list(getattr(ledger, "reports", {}).values())
+        reports = list(ledger.reports.values())
         return cls(**shared, record_outcomes=with_total(counts), quality_reports=reports, **more)
 
     def to_dict(self) -> dict[str, Any]:

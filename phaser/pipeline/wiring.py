@@ -5,12 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from phaser.columns import Column
 from phaser.errors import PhaserError, listing, suggestion
 from phaser.formats.staging import is_stream
 from phaser.phase import Phase
 from phaser.phase.plan import PhasePlan
 from phaser.pipeline.job import Job
 from phaser.pipeline.workdir import is_inside
+from phaser.steps.columns import ColumnsStep
 
 
 def plans_of(phases: Sequence[Phase]) -> list[PhasePlan]:
@@ -28,6 +30,12 @@ def plans_of(phases: Sequence[Phase]) -> list[PhasePlan]:
         if plans.setdefault(plan.name, plan) is not plan:
             raise PhaserError(f"Two phases are named {plan.name!r}. Give each its own name.")
     return list(plans.values())
+
+
+def first_columns(plan: PhasePlan) -> Sequence[Column]:
+    """The columns that a phase applies before anything else."""
+    first = next(iter(plan.steps), None)
+    return plan.columns or (first.columns if isinstance(first, ColumnsStep) else [])
 
 
 def needed_sources(phases: Sequence[PhasePlan]) -> dict[str, PhasePlan]:

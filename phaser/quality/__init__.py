@@ -2,8 +2,8 @@
 
 from phaser.quality.custom import CustomRuleResult, register_custom_rule
 from phaser.quality.evaluate import evaluate_quality, unprocessed_report
-from phaser.quality.report import Outcome, QualityReport, quality_summary
 from phaser.quality.rule import QualityRule, quality_rules
+from phaser.quality_report import Outcome, QualityReport, quality_summary
 
 __all__ = [
     "CustomRuleResult",

@@ -9,8 +9,8 @@ from phaser.errors import listing
 from phaser.quality.assertions import SPELLINGS, read_assertions
 from phaser.quality.entry import Entry, given
 from phaser.quality.metrics import METRICS
-from phaser.quality.report import ERROR, INFO, WARNING
 from phaser.quality.sql import columns_of, parse_condition
+from phaser.quality_report import ERROR, INFO, WARNING
 from phaser.rules import Pattern
 
 SEVERITIES = {ERROR: ERROR, "fail": ERROR, WARNING: WARNING, "warn": WARNING, INFO: INFO}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
 from enum import Enum
 from typing import Any, ClassVar
 
@@ -107,7 +108,9 @@ def by_type(
     """The positions and values of each type in a mixed column. `absent` cells become nulls."""
     groups: defaultdict[object, list[int]] = defaultdict(list)
     for position, cell in enumerate(cells):
-        kind = type(cell), getattr(cell, "tzinfo", None) is None
+        # Decimals may have no one scale that holds them all.
+        scale = cell.as_tuple().exponent if isinstance(cell, Decimal) else None
+        kind = type(cell), getattr(cell, "tzinfo", None) is None, scale
         groups[None if absent(cell) else kind].append(position)
     for key, positions in groups.items():
         values = native(series_of("", [key and cells[position] for position in positions]))

@@ -85,7 +85,7 @@ class Unique(Rule):
             pl.col("at") != pl.col("first")
         )
         numbers = table.numbers
-        values = [as_text(table.column(name).gather(copies["at"])).alias("") for name in names]
+        values = [as_text(table.column(name).alias("").gather(copies["at"])) for name in names]
         first = numbers.gather(copies["first"])
         found = pl.select(
             row_num=numbers.gather(copies["at"]),

@@ -35,6 +35,9 @@ class Step:
     def run(self, table: Table, ledger: Ledger) -> Table:
         raise NotImplementedError
 
+    def blank_report(self) -> Any:
+        """The quality report that stands if the step is never reached, if it makes one."""
+
     def __repr__(self) -> str:
         return f"<{self.kind} step {self.__name__}>"
 

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 from phaser.contracts import Contract
+from phaser.contracts.data import TableData
 from phaser.contracts.in_table import check_steps, typed_columns
 from phaser.errors import TableError
 from phaser.events import ERROR, WARNING
-from phaser.quality import QualityReport, QualityRule, evaluate_quality, report
+from phaser.quality import QualityRule, evaluate_quality
+from phaser.quality_report import INFO, Outcome, QualityReport
 from phaser.steps.base import Step
 from phaser.steps.columns import report_columns
 from phaser.steps.ledger import Ledger
@@ -70,12 +72,13 @@ class QualityStep(Step):
         found = ledger.reports[self]
         if ledger.dry_run and not self._dry_runs:
             reason = "a dry run writes no file to check"
-            found.outcomes = [report.Outcome(r.name, r.severity, None, reason) for r in self.rules]
+            found.outcomes = [Outcome(r.name, r.severity, None, reason) for r in self.rules]
             return table
         named = [name for rule in self.rules for name in rule.named_columns]
-        evaluate_quality(self.rules, table.assuming(named).tightened().frame(), report=found)
+        data = TableData(table.assuming(named), empty_is_null=table.origin.lines is not None)
+        evaluate_quality(self.rules, data.frame(data.names), report=found)
         for outcome in found.outcomes:
-            if outcome.passed is False and outcome.severity != report.INFO:
+            if outcome.passed is False and outcome.severity != INFO:
                 why = f": {outcome.message}" if outcome.message else ""
                 message = f"The quality rule {outcome.name!r} failed{why}"
                 ledger.note(ERROR if outcome.blocks else WARNING, message, "quality")

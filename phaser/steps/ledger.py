@@ -39,6 +39,11 @@ class Ledger:
         self.left_some_out = False
         # Nothing more may run in this phase.
         self.stopped = False
+        self.dry_run = False
+        # Conventions that columns inferred from the data.
+        self.inferred: dict[str, dict[str, Any]] = {}
+        # The quality report of each step that has one, filled in as far as the step got.
+        self.reports: dict[Any, Any] = {}
         self.log = context.log
         self.start = self._balanced_to = self.log.mark()
         self.log.origin = entry.origin

@@ -80,7 +80,7 @@ def test_what_was_inferred_is_shown(cli):
     [
         ((ORDERS, "work", "absent.csv"), "no such file: 'absent.csv'"),
         (("absent.py", "work", "good.csv"), "no file 'absent.py'"),
-        (("absent", "work", "good.csv"), "no pipeline 'absent'"),
+        (("absent", "work", "good.csv"), "no pipeline or module 'absent'"),
         ((f"{ORDERS}:Order", "work", "good.csv"), "nearest is 'Orders'"),
         ((ORDERS, "work", "good.csv", "--error-policy", "shrug"), "not an error policy"),
         ((ORDERS, "work", "good.csv", "--ouput", "x.csv"), "--ouput is not an option"),

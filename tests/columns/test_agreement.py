@@ -106,7 +106,7 @@ COLUMNS = {
     "int comma": (IntColumn("v", decimal=",", null=False, null_values=["7", "?"]), numbers),
     "float": (FloatColumn("v", decimal=".", max_value=100, default=1), numbers),
     "float comma": (FloatColumn("v", decimal=",", allowed_values=[7, 0.5, 1234]), numbers),
-    "decimal": (DecimalColumn("v", decimal="."), numbers),
+    "decimal": (DecimalColumn("v", decimal=".", min_value="0.5"), numbers),
     "decimal places": (DecimalColumn("v", decimal=",", places=2, min_value="0,5"), numbers),
     "decimal whole": (DecimalColumn("v", decimal=".", places=0), numbers),
     "decimal fine": (DecimalColumn("v", decimal=".", places=30), numbers),

@@ -1,5 +1,7 @@
 """One table on every backend, and short ways to ask what a step makes of it."""
 
+import duckdb
+import ibis
 import polars as pl
 import pytest
 
@@ -7,12 +9,11 @@ from phaser import Contract, Step
 
 
 def _duckdb(frame):
-    duckdb = pytest.importorskip("duckdb")
     return duckdb.from_arrow(frame.to_arrow())
 
 
 def _ibis(frame):
-    return pytest.importorskip("ibis").memtable(frame.to_arrow())
+    return ibis.memtable(frame.to_arrow())
 
 
 BACKENDS = {

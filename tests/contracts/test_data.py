@@ -1,5 +1,6 @@
 from itertools import count
 
+import duckdb
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -34,7 +35,6 @@ def test_other_columns_are_not_computed():
 
 
 def test_other_columns_are_not_fetched_from_duckdb():
-    duckdb = pytest.importorskip("duckdb")
     relation = duckdb.sql('select range as x, error(range::text) as "b""c" from range(3)')
     assert POSITIVE.validate(relation).n_failed() == {1: 1}
 

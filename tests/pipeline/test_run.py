@@ -371,3 +371,10 @@ def test_arun_leaves_the_event_loop_free_and_can_be_cancelled():
     asyncio.run(main(cancel=True))
     assert not Path("out.csv").exists()
     assert asyncio.run(main(cancel=False)).rows_written == 5
+
+
+def test_a_pipeline_draws_its_phases_and_extras():
+    labels = {text.get_text() for text in Orders().visualize(show=False).axes[0].texts}
+
+    assert labels >= {"Clean", "Double", "Count", "by_shop", "cheap"}
+    assert Orders().to_mermaid().count("-->") == 5

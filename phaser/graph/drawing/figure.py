@@ -2,16 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from phaser.errors import PhaserError
 from phaser.formats.base import optional
 from phaser.graph.drawing.model import Drawing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-class MissingExtraError(PhaserError, ImportError):
-    """Drawing needs the `vis` extra."""
 
 
 def draw(model: Drawing, show: bool = True) -> "Figure":
@@ -22,10 +17,7 @@ def draw(model: Drawing, show: bool = True) -> "Figure":
     >>> [text.get_text() for text in figure.axes[0].texts]
     ['load', '→ table']
     """
-    try:
-        optional("matplotlib", "vis")
-    except PhaserError as error:
-        raise MissingExtraError(str(error)) from error.__cause__
+    optional("matplotlib", "vis")
     from matplotlib.figure import Figure
 
     from phaser.graph.drawing.paint import paint

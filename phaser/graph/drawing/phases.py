@@ -32,7 +32,9 @@ def phases_model(plans: Sequence[PhasePlan], inputs: Mapping[str, str | None]) -
             fed.append(Input("table"))
             edges.append(Edge(f"phase {upstream}", key, "table"))
         for name, holder in plan.sources.items():
-            extra = latest.get(name) or add_extra(name, holder, "extra source", ())
+            # In YAML, a lookup reads another phase's rows.
+            looked_up = next((card for card in cards if card.key == f"phase {name}"), None)
+            extra = latest.get(name) or looked_up or add_extra(name, holder, "extra source", ())
             fed.append(Input("table (extra)" if name == "table" else name, extra.output or ""))
             edges.append(Edge(extra.key, key, fed[-1].name))
         kind: Kind = "side_effect" if any(step.side_effect for step in plan.steps) else "frame"

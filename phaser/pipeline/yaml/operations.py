@@ -1,0 +1,153 @@
+"""A transform's `operations`, as steps."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from phaser.columns.base import as_list
+from phaser.contracts.files.columns import column_of
+from phaser.pipeline.yaml import table_steps
+from phaser.pipeline.yaml.document import Document
+from phaser.quality.entry import Entry, is_text
+from phaser.steps import Step, builtin
+from phaser.steps.columns import ColumnsStep
+
+# Other names for types, as SQL and JSON Schema have them.
+_TYPE_NAMES = {
+    "integer": "int", "number": "float", "double": "float", "str": "text", "string": "text",
+    "bool": "boolean", "timestamp": "datetime",
+}  # fmt: skip
+
+
+def steps_of(operation: Entry, document: Document) -> list[Step]:
+    operation.only(_OPERATIONS, "of an operation")
+    if len(operation.data) != 1:
+        raise operation.error("expected one operation. Start each with its own dash.")
+    [key] = operation.data
+    return list(_OPERATIONS[key](operation, key, document))
+
+
+def _mapping(operation: Entry, key: str) -> Entry:
+    if not (entry := operation.child(key)).data:
+        raise operation.unexpected(key, "a mapping of one or more columns")
+    return entry
+
+
+def _names(entry: Entry, key: str) -> list[str]:
+    def fits(value: Any) -> bool:
+        return isinstance(value, str | list) and bool(value) and all(map(is_text, as_list(value)))
+
+    return as_list(entry.get(key, fits, "a column or a list of columns", needed=True))
+
+
+def _long_form(operation: Entry, key: str, main: str, *others: str) -> tuple[Entry, str]:
+    """Where the operation's main argument is: under `main` in a mapping, or right here."""
+    if not isinstance(operation.data[key], dict):
+        return operation, key
+    (entry := operation.child(key)).only((main, *others), f"of {key}")
+    return entry, main
+
+
+def _rename(operation: Entry, key: str, _: Document) -> Iterator[Step]:
+    entry = _mapping(operation, key)
+    yield table_steps.rename({old: entry.text(old, needed=True) for old in entry.data})
+
+
+def _convert(operation: Entry, key: str, _: Document) -> Iterator[Step]:
+    entry = _mapping(operation, key)
+    columns, texts = [], []
+    for name, given in entry.data.items():
+        options = {"type": given} if isinstance(given, str) else Entry(given, entry.at(name)).data
+        kind = _TYPE_NAMES.get(str(options.get("type")), options.get("type"))
+        columns.append(column_of(Entry({**options, "type": kind}, entry.at(name)), name))
+        texts += [name] * (kind == "text")
+    if texts:
+        yield table_steps.to_text(texts)
+    yield ColumnsStep(columns, name=key)
+
+
+def _defaults(operation: Entry, key: str, document: Document) -> Iterator[Step]:
+    entry = _mapping(operation, key)
+    for name in entry.data:
+        entry.get(name, lambda value: not isinstance(value, list | dict), "a value", needed=True)
+    values = entry.data.items()
+    yield table_steps.defaults({n: (v, document.as_written(entry.at(n), v)) for n, v in values})
+
+
+def _add(operation: Entry, key: str, _: Document) -> Iterator[Step]:
+    entry = _mapping(operation, key)
+    for name, given in entry.data.items():
+        with entry.blame(name):
+            if isinstance(given, list | dict):
+                raise ValueError("expected a SQL expression or a value.")
+            step = (
+                table_steps.sql_add(name, given)
+                if isinstance(given, str)
+                else builtin.derive(**{name: given})
+            )
+        yield step
+
+
+def _filter(operation: Entry, key: str, _: Document) -> Iterator[Step]:
+    text = operation.text(key, needed=True)
+    with operation.blame(key):
+        step = table_steps.sql_filter(text)
+    yield step
+
+
+def _select(operation: Entry, key: str, _: Document) -> Iterator[Step]:
+    yield builtin.select_columns(_names(operation, key))
+
+
+def _drop(operation: Entry, key: str, _: Document) -> Iterator[Step]:
+    yield builtin.drop_columns(_names(operation, key))
+
+
+def _sort(operation: Entry, key: str, _: Document) -> Iterator[Step]:
+    entry, main = _long_form(operation, key, "by", "descending")
+    names = _names(entry, main)
+
+    def fits(value: Any) -> bool:
+        flags = value if isinstance(value, list) else [value] * len(names)
+        return len(flags) == len(names) and all(isinstance(flag, bool) for flag in flags)
+
+    descending = entry.get("descending", fits, "true or false, or one of those for each column")
+    yield builtin.sort_by(names, descending=descending or False)
+
+
+def _distinct(operation: Entry, key: str, _: Document) -> Iterator[Step]:
+    entry, main = _long_form(operation, key, "columns", "keep")
+    names = None if entry.data.get(main) in (True, None) else _names(entry, main)
+    yield builtin.drop_duplicate_rows(names, keep=entry.choice("keep", ("first", "last")) or "last")
+
+
+def _flatten(operation: Entry, key: str, _: Document) -> Iterator[Step]:
+    entry, main = _long_form(operation, key, "column", "deep")
+    if entry.data.get(main) is True:
+        yield builtin.flatten_all
+    else:
+        deep = entry.flag("deep") is not False
+        yield from (builtin.flatten_column(name, deep) for name in _names(entry, main))
+
+
+def _lookup(operation: Entry, key: str, _: Document) -> Iterator[Step]:
+    (entry := operation.child(key)).only(("input", "source", "on"), "of lookup")
+    yield builtin.lookup(entry.text(lookup_key(entry), needed=True), on=_names(entry, "on"))
+
+
+def lookup_key(lookup: Entry) -> str:
+    return "source" if "source" in lookup else "input"
+
+
+_OPERATIONS: dict[str, Callable[[Entry, str, Document], Iterator[Step]]] = {
+    "rename": _rename,
+    "convert": _convert,
+    "defaults": _defaults,
+    "add": _add,
+    "select": _select,
+    "drop": _drop,
+    "filter": _filter,
+    "sort": _sort,
+    "distinct": _distinct,
+    "flatten": _flatten,
+    "lookup": _lookup,
+}
