@@ -53,6 +53,6 @@ def optional(module: str, extra: str) -> ModuleType:
     try:
         return import_module(module)
     except ImportError as error:
-        raise PhaserError(
+        raise MissingExtraError(
             f'This needs the {extra!r} extra. In phaser\'s folder, run: pip install ".[{extra}]"'
         ) from error
