@@ -187,11 +187,16 @@ def day_first(survey: Survey) -> bool:
 
 
 def _settle(survey: Survey) -> bool:
-    low, high = "(?:0?[1-9]|1[0-2])", "(?:1[3-9]|2[0-9]|3[01])"
+    # Days above 12, each with the months that have it: 31 February proves nothing.
+    late = [
+        ("(?:1[3-9]|2[0-9])", "(?:0?[1-9]|1[0-2])"),
+        ("30", "(?:0?[13-9]|1[0-2])"),
+        ("31", "(?:0?[13578]|1[02])"),
+    ]
     advice = (
         "Give the column dayfirst=True or dayfirst=False, or a date_format= (datetime_format=)."
     )
-    day, month = _first(survey, [(high, low)]), _first(survey, [(low, high)])
+    day, month = _first(survey, late), _first(survey, [(m, d) for d, m in late])
     if day and month:
         raise survey.ambiguous(
             month, f"{day} has the day first, but {month} has the month first. {advice}"

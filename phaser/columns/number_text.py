@@ -138,7 +138,9 @@ def _proof(survey: Survey, mark: str, whole: bool = False) -> Witness | None:
         if not hits.any():
             return hits
         hits &= ~_matches(survey, text, _digits(other))
-        return hits & ~text.str.contains(",[0-9]*[1-9]") if whole else hits
+        # Without semicolons to back it, even `1,00` is likelier a slip than a convention.
+        slip = ",[0-9]*[1-9]" if survey.origin.semicolons else ","
+        return hits & ~text.str.contains(slip) if whole else hits
 
     def proves_comma(text: pl.Series) -> pl.Series:
         # Nearly always Polars reads every cell as it is, and none of those proves a comma.

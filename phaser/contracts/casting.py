@@ -49,7 +49,7 @@ def typed_columns(contract: "Contract", table: Table) -> list[Column]:
     >>> typed_columns(loans, Table.of(pl.DataFrame({"ref": ["7"], "fee": ["1.5"]})))
     [IntColumn('ref'), FloatColumn('fee')]
     """
-    declared, compared = _declared_types(contract), _compared_with(contract)
+    declared, compared = declared_types(contract), _compared_with(contract)
     columns = list(contract.columns)
     for name, found in table.schema.items():
         if not name.strip() or any(column.matches(name) for column in contract.columns):
@@ -64,7 +64,7 @@ def typed_columns(contract: "Contract", table: Table) -> list[Column]:
     return columns
 
 
-def _declared_types(contract: "Contract") -> dict[str, Dtype]:
+def declared_types(contract: "Contract") -> dict[str, Dtype]:
     schemas = [
         check.values["schema"]
         for step in reversed(contract.all_steps())

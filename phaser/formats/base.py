@@ -8,6 +8,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import polars as pl
 
+from phaser.errors import MissingExtraError
 from phaser.formats.options import ReadOptions
 from phaser.formats.source import Source
 from phaser.table import CHUNK_ROWS, Table

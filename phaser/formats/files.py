@@ -25,7 +25,7 @@ from phaser.formats.registry import (
     format_named,
     format_of,
 )
-from phaser.formats.rejects import restored, unescaped
+from phaser.formats.rejects import is_rejects_csv, restored, unescaped
 from phaser.formats.source import Source
 from phaser.formats.staging import Staging
 from phaser.table import PHASER_ROW_NUM, Table
@@ -38,12 +38,24 @@ def read_table(source: Source, request: Request, feed_back: bool = True) -> Load
     """With `feed_back`, a rejects file gives its rows without what we added to them."""
     options = request.options
     with _unpacked(source, options.max_unpacked_mb) as plain:
+        if is_rejects_csv(plain):
+            options = _for_rejects(plain, options)
+            request = request._replace(options=options)
         format = format_named(options.source_format) if options.source_format else format_of(plain)
         loaded = unescaped(format.read(plain, request))
     loaded = restored(loaded) if feed_back else loaded
     encoding = {"encoding": options.encoding or "utf-8"} if format.is_text else {}
     loaded.notes = {"format": format.name, **encoding, **loaded.notes}
     return loaded
+
+
+def _for_rejects(source: Source, options: ReadOptions) -> ReadOptions:
+    """A pipeline's options describe its usual source, not the rejects file that we made of it."""
+    try:
+        source.start(source.size).decode()
+    except UnicodeDecodeError:  # A spreadsheet has saved it again.
+        return ReadOptions(encoding=options.encoding)
+    return ReadOptions()
 
 
 def read_whole(source: Source, request: Request) -> Table:

@@ -120,6 +120,11 @@ def _by_shape(records: Sequence[Record]) -> Found:
             found = Found(index, doubtful=verdict == _Title.MAYBE)
         if _ends_the_search(records[index - 1], candidate.row):
             break
+    first, between, header = records[0], records[1 : found.position], records[found.position]
+    # What would be skipped has a header and rows of its own, and is as wide as the table.
+    is_table = not first.has_data and any(record.has_data for record in between)
+    if is_table and len(first.words) >= len(header.words) > 1:
+        return Found(found.position, doubtful=True)
     return found
 
 

@@ -11,6 +11,7 @@ import polars as pl
 from phaser.formats.base import MALFORMED, RAW_TEXT, Loaded
 from phaser.formats.csv.raw import split_row
 from phaser.formats.json_read import record_in
+from phaser.formats.source import Source
 from phaser.table import PHASER_ROW_NUM, Table
 from phaser.table.text import as_text, text_of
 from phaser.table.values import filled_with, split_like
@@ -70,6 +71,11 @@ def rejects_table(rows: Table, problems: pl.DataFrame, conventions: Mapping[str,
         for cells in columns.values()
     ]
     return Table.bare(pl.DataFrame(dict(zip(names, safe, strict=True))))
+
+
+def is_rejects_csv(source: Source) -> bool:
+    header = source.start(2**16).partition(b"\n")[0]
+    return REASONS.encode() in header and not header.startswith((b"{", b"[", b"PAR1", b"PK\x03"))
 
 
 def _is_rejects(table: Table) -> bool:

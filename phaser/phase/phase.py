@@ -125,7 +125,13 @@ class Phase:
 
 def set_options(owner: object, **options: Any) -> None:
     """Set each option that was given. A class's lists are copied, so that instances share none."""
+    if not isinstance(label := options["name"], str | None):
+        raise PhaserError(f"The name must be text, not {label!r}. Give the options by keyword.")
     for name, value in options.items():
+        # Otherwise `column = [...]` would switch every check off without a word.
+        slip = name.removesuffix("s")
+        if slip != name and isinstance(getattr(owner, slip, None), list | tuple):
+            raise PhaserError(f"{type(owner).__name__} sets {slip!r}, but the option is {name!r}.")
         value = getattr(owner, name) if value is None else value
         if not isinstance(getattr(type(owner), name, None), property):
             setattr(owner, name, list(value) if isinstance(value, list | tuple) else value)

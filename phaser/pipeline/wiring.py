@@ -65,7 +65,7 @@ def check_sources(phases: Sequence[PhasePlan], files: Iterable[str], preset: Ite
         raise PhaserError(
             f"Phase {phase.name!r} needs the extra source {name!r}, but no earlier phase makes it."
             f"{later or suggestion(name, outputs)} To read it from a file, call "
-            f"init_source({name!r}, path) or pass --{name} PATH."
+            f"init_source({name!r}, path) or pass --extra {name}=PATH."
         )
     for name in set(files).difference(needed):
         raise PhaserError(
@@ -76,6 +76,11 @@ def check_sources(phases: Sequence[PhasePlan], files: Iterable[str], preset: Ite
 
 def check_paths(job: Job, names: Sequence[str], sources: Sequence[Path]) -> None:
     """Refuse paths that would make one file replace another. `names` are the working files."""
+    if job.working_dir and job.working_dir.is_file():
+        raise PhaserError(
+            f"The working directory {str(job.working_dir)!r} is a file. "
+            "The working directory comes first, and then the source."
+        )
     names = names if job.working_dir else []
     if twice := [name for name, n in Counter(map(str.casefold, names)).items() if n > 1]:
         raise PhaserError(

@@ -22,6 +22,8 @@ _QUERY_OPENERS = {"from", "with", "table", "values"}
 _READERS = re.compile(r"\bread_(?:csv|ipc|json|ndjson|parquet)\b", re.IGNORECASE)
 # With a leading zero, it is a code.
 _PLAIN_NUMBER = r"^\s*(?:[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)?\s*$"
+_ORDERS = re.compile(r"(?i)[<>]|\bbetween\b|\b(?:min|max|greatest|least)\s*\(")
+_TEXT_CALL = re.compile(r"(?i)\b(?:\w*length|cast|substr\w*|left|right|strpos|count)\s*\([^()]*\)")
 _READINGS_TRIED = 64
 MOST_TOKENS = 20_000
 MOST_OPERATORS = 200
@@ -82,7 +84,7 @@ def failing_rows(text: str, frame: pl.DataFrame) -> Measure:
     condition, frame = parse_condition(text), native_frame(frame)
     # Only a query knows the columns' types, and so that '2024-01-31' stands for a date.
     dated = any(dtype.is_temporal() for dtype in frame.dtypes)
-    for reading in readings(frame):
+    for reading in readings(frame, text):
         with suppress(*_ENGINE_ERRORS):
             verdicts = (
                 reading.sql(f"SELECT ({text}) FROM self") if dated else reading.select(condition)
@@ -97,8 +99,24 @@ def failing_rows(text: str, frame: pl.DataFrame) -> Measure:
     raise Unmeasurable(f"the expression cannot be evaluated on this data ({types})")
 
 
-def readings(frame: pl.DataFrame, numbers_first: bool = True) -> Iterator[pl.DataFrame]:
+def _ordered_as_numbers(frame: pl.DataFrame, text: str) -> pl.DataFrame:
+    """Text that is mostly numerals is never put in order as text, where 9 is more than 10."""
+    clauses = re.split(
+        r"(?i)\b(?:and|or|when|then|else)\b", re.sub(r"'(?:[^']|'')*'|<>", " ", text)
+    )
+    ordering = _TEXT_CALL.sub("", " ".join(filter(_ORDERS.search, clauses)))
+    for values in frame:
+        named = re.search(rf"(?<!\w){re.escape(values.name)}(?!\w)", ordering)
+        if named and values.dtype == pl.String:
+            filled = values.alias("").filter(values != "")
+            if 2 * filled.str.contains(r"^\s*[-+]?[0-9][0-9.,]*\s*$").sum() >= len(filled) > 0:
+                frame = frame.with_columns(as_numbers(values))
+    return frame
+
+
+def readings(frame: pl.DataFrame, text: str, numbers_first: bool = True) -> Iterator[pl.DataFrame]:
     """Ways to type the frame: its columns of numerals all as numbers, all as text, then mixed."""
+    frame = _ordered_as_numbers(frame, text)
     numeric = [found for values in frame if (found := _numbers_in(values)) is not None]
     ends = (len(numeric), 0) if numbers_first else (0, len(numeric))
     sizes = dict.fromkeys([*ends, *range(len(numeric) - 1, 0, -1)])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from phaser.contracts import Contract
+from phaser.contracts.casting import declared_types
 from phaser.contracts.data import TableData
 from phaser.contracts.in_table import check_steps, typed_columns
 from phaser.errors import TableError
@@ -37,10 +38,13 @@ class RecordChecks(Step):
         if table.origin.lines is not None:
             columns = typed_columns(self.contract, table)[len(self.contract.columns) :]
             try:
-                table = report_columns(table, columns, ledger, self.policy)
+                good = report_columns(table, columns, ledger, self.policy)
             except TableError as error:
                 ledger.table_raised(error)
-            good = ledger.without_reported(table)
+            # A column that was read as numbers only to be compared goes on as it came.
+            typed = declared_types(self.contract).keys() & {column.name for column in columns}
+            table = table.with_columns({n: [chunk[n] for chunk in good.chunks] for n in typed})
+            good = ledger.without_reported(good)
         if ledger.stopped:
             return table
         findings = check_steps(self.contract, good.tightened())

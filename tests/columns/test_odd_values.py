@@ -3,7 +3,15 @@ from decimal import Decimal
 
 import pytest
 
-from phaser import DataErrorException, DateTimeColumn, DecimalColumn, Phase, Pipeline, check_unique
+from phaser import (
+    DataErrorException,
+    DateTimeColumn,
+    DecimalColumn,
+    IntColumn,
+    Phase,
+    Pipeline,
+    check_unique,
+)
 
 
 @pytest.mark.parametrize("text", ["Jan 31 2024 2025", "Jan 2024 at 5", "31 Jan 2024 7"])
@@ -29,3 +37,16 @@ def test_decimals_too_unlike_to_share_a_scale_are_still_compared():
 def test_a_repeat_is_found_under_a_header_that_looks_like_a_pattern():
     with pytest.raises(DataErrorException, match="row 2 repeats row 1"):
         check_unique("^a$")([{"^a$": 1}] * 2)
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [
+        (IntColumn("v"), ["15,000", "250,000", "1,00"]),
+        (DateTimeColumn("v"), ["01/02/2024", "03/04/2024", "31/02/2024"]),
+    ],
+)
+def test_a_slip_does_not_settle_a_columns_convention(column, cells):
+    pipeline = Pipeline(source=[{"v": cell} for cell in cells], phases=[Phase(columns=column)])
+
+    assert pipeline.run(check=False).events["code"].to_list() == ["ambiguous"]

@@ -3,7 +3,7 @@
 import pytest
 from formats.reading import grid, refusal, run
 
-from phaser import Column, IntColumn
+from phaser import Column, DataErrorException, IntColumn, read_csv
 
 
 @pytest.mark.parametrize(
@@ -147,3 +147,12 @@ def test_names_are_distinct(header, names):
 def test_a_repeat_is_an_error_only_for_a_declared_column():
     assert grid("a,a,b\n1,2,3\n", columns=[IntColumn("b")])[1] == ["1", "2", 3]
     assert refusal("a,a,b\n1,2,3\n", columns=[IntColumn("a")])["code"] == "duplicate_column"
+
+
+def test_rows_above_a_blank_line_are_not_taken_for_titles(tmp_path):
+    path = tmp_path / "in.csv"
+    path.write_text("name,score\nAnn,5\nEd,4\nFlo,3\n\nBob,absent\nCy,6\nDi,7\n")
+
+    with pytest.raises(DataErrorException, match="header_row=1"):
+        read_csv(path)
+    assert len(read_csv(path, header_row=1)) == 6

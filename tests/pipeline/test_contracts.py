@@ -228,3 +228,12 @@ def test_the_record_of_a_contract_holds_no_cell():
 
     assert "MARKER" in Path("work/errors_and_warnings.txt").read_text()
     assert "MARKER" not in Path("work/run.json").read_text()
+
+
+def test_a_column_that_a_step_only_compares_goes_on_as_it_came():
+    Path("in.csv").write_text("id\n007\n0\n")
+    contract = Contract("c", steps=[Step("col_vals_gt", columns="id", value=0)])
+
+    result = Pipeline(source="in.csv", target_contract=contract, error_policy="drop_row").run()
+
+    assert result.to_records() == [{"id": "007"}]

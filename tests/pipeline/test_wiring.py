@@ -138,3 +138,15 @@ def test_a_file_for_an_extra_that_nothing_needs_is_refused():
 
     with pytest.raises(PhaserError, match="No phase needs"):
         pipeline.run()
+
+
+def test_slips_in_a_declaration_are_named():
+    class Singular(Pipeline):
+        phase = [Clean]
+
+    with pytest.raises(PhaserError, match="the option is 'phases'"):
+        Singular()
+    with pytest.raises(PhaserError, match="name must be text"):
+        Phase([print])
+    with pytest.raises(PhaserError, match="is a file"):
+        Orders("good.csv", "bad.csv").run()

@@ -119,3 +119,16 @@ def test_replacing_the_output_keeps_its_permissions_and_links():
     assert Path("link.csv").is_symlink()
     assert len(read_csv("real.csv")) == 3
     assert Path("real.csv").stat().st_mode & 0o777 == 0o600
+
+
+def test_the_sources_read_options_are_not_applied_to_its_rejects():
+    text = GOOD + "4,José,free,2024-01-01\nThe end\n"
+    Path("in.csv").write_text(text.replace(",", ";"), encoding="cp1252")
+    options = {"read_options": {"encoding": "cp1252", "delimiter": ";", "skip_footer": 1}}
+    Orders("work", "in.csv", **options).run(check=False)
+    rejects = Path("work/Clean_rejected.csv").read_bytes()
+    Path("fixed.csv").write_bytes(rejects.replace(b",free,", b",1,"))
+
+    rows = Orders(source="fixed.csv", **options).run().to_records()
+
+    assert [row["shop"] for row in rows] == ["José"]

@@ -14,7 +14,7 @@ from phaser.formats.csv import CSV
 from phaser.formats.files import output_format
 from phaser.formats.json import JSON_LINES
 from phaser.formats.options import ReadOptions
-from phaser.formats.registry import format_by_extension, format_named
+from phaser.formats.registry import format_named
 from phaser.formats.source import STANDARD_STREAM
 from phaser.phase import Phase
 from phaser.phase.plan import PhasePlan
@@ -135,7 +135,7 @@ def _gate(entry: Entry, document: Document) -> _Gate:
     (dlq := entry.child("dlq")).only(("target",), "of dlq")
     path = _path(dlq, "target", document, "format")
     _file(dlq, "target").choice("format", ("jsonl",))
-    if path.suffix.lower() == ".gz" or format_by_extension(path.name) not in (JSON_LINES, None):
+    if path.suffix.lower() not in JSON_LINES.extensions:
         raise dlq.error("dead letters are JSON Lines. Name the file .jsonl.", "target")
     return _Gate(steps, policy, DeadLetters(path, contract.name))
 

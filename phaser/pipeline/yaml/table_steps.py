@@ -8,6 +8,7 @@ import polars as pl
 
 from phaser.contracts.files.columns import TYPES
 from phaser.errors import DataException, TableError
+from phaser.quality.metrics import Unmeasurable
 from phaser.quality.sql import columns_of, parse_condition, readings
 from phaser.steps.base import BuiltinStep, Step
 from phaser.steps.ledger import Ledger
@@ -99,11 +100,16 @@ def _evaluated(table: Table, text: str) -> pl.Series:
     expression = parse_condition(text)
     names = columns_of(expression) or []
     columns = [native(table.column(table.find(name))).alias(name) for name in names]
+    columns = [c.replace("", None) if c.dtype == pl.String else c for c in columns]
     frame = pl.DataFrame(columns) if columns else pl.DataFrame(height=table.height)
     operators = _QUOTED.sub("", text).lower()
     computes = re.search(r"[-+*/%<>]|\bbetween\b", operators)
     reason = ""
-    for reading in readings(frame, numbers_first=bool(computes)):
+    try:
+        typings = list(readings(frame, text, numbers_first=bool(computes)))
+    except Unmeasurable as error:
+        typings, reason = [], str(error)
+    for reading in typings:
         try:
             # Only a query knows the columns' types, and so that '2024-01-31' stands for a date.
             values = reading.sql(f"SELECT ({text}) FROM self").to_series()

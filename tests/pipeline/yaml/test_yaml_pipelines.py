@@ -513,3 +513,16 @@ def test_the_command_line(capsys):
 
     assert read_csv("many/good.csv") == read_csv("out.csv")
     assert "price  FloatColumn" in capsys.readouterr().out
+
+
+def test_numerals_are_never_ordered_as_text():
+    rows = [{"a": "9", "b": "10"}, {"a": "NA", "b": "1"}, {"a": "100", "b": "06"}]
+
+    assert transformed(rows, {"filter": "a > b"}) == rows[2:]
+    assert transformed(rows, {"add": {"top": "max(a)"}})[0]["top"] == 100
+    with pytest.raises(DataException, match="convert it first"):
+        transformed([*rows, {"a": "x", "b": "1"}], {"filter": "a > b"})
+
+
+def test_an_empty_cell_is_null_in_sql():
+    assert transformed([{"n": ""}, {"n": "5"}], {"filter": "n is not null"}) == [{"n": "5"}]
