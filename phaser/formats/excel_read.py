@@ -197,6 +197,7 @@ def _cells(load: Callable[[str], Any], marks: Marks) -> pl.DataFrame:
     first = sheet.selected_columns[0].absolute_index
     for index, numbers in enumerate(pl.DataFrame(load("float"))):
         rounded = (columns[index].cast(pl.Float64, strict=False) != numbers).fill_null(False)
+        rounded |= _overlong(columns[index], numbers)
         if rounded.any():
             columns[index] = numbers.cast(pl.String).zip_with(rounded, columns[index])
     dated = frame.select(pl.all().str.contains(r"^[0-9]{4}-[0-9]{2}-[0-9]{2} ").any()).row(0)
@@ -219,6 +220,15 @@ def _cells(load: Callable[[str], Any], marks: Marks) -> pl.DataFrame:
         rows = sorted(words)
         columns[index].scatter(rows, [words[row] for row in rows])
     return pl.DataFrame([c.alias(str(i)) for i, c in enumerate(columns)]).fill_null("")
+
+
+def _overlong(text: pl.Series, numbers: pl.Series) -> pl.Series:
+    """Number cells whose nine decimal places show noise: 9573668.7076 as 9573668.707599999."""
+    suspect = text.alias("").str.contains(r"^-?[0-9]{7,}\.[0-9]+$").fill_null(False)
+    pairs = zip(text.filter(suspect), numbers.filter(suspect), strict=True)
+    # Text that merely looks like a number is not spelt just as the reader would spell it.
+    found = [number is not None and cell == f"{number:.9f}".rstrip("0") for cell, number in pairs]
+    return suspect.scatter(suspect.arg_true(), found) if found else suspect
 
 
 def _with_dates(text: pl.Series, serials: pl.Series, elapsed: pl.Series) -> pl.Series:

@@ -168,3 +168,12 @@ def test_a_failed_save_leaves_the_old_file(tmp_path):
 def test_an_extension_that_cannot_be_written(name, tmp_path):
     with pytest.raises(phaser.PhaserError, match="Use one of the extensions"):
         Pipeline(source=[{"a": 1}], output=tmp_path / name).run()
+
+
+def test_a_large_number_in_a_workbook_gains_no_digits(tmp_path):
+    path = tmp_path / "out.xlsx"
+    phaser.Pipeline(source=[{"n": 9573668.7076}, {"n": "9573668.70760"}], output=path).run()
+
+    rows = phaser.Pipeline(source=path).run().to_records()
+
+    assert [row["n"] for row in rows] == ["9573668.7076", "9573668.70760"]

@@ -100,7 +100,9 @@ def _evaluated(table: Table, text: str) -> pl.Series:
     expression = parse_condition(text)
     names = columns_of(expression) or []
     columns = [native(table.column(table.find(name))).alias(name) for name in names]
-    columns = [c.replace("", None) if c.dtype == pl.String else c for c in columns]
+    # An empty cell is null, unless the expression itself speaks of empty text.
+    if "''" not in _QUOTED.findall(text):
+        columns = [c.replace("", None) if c.dtype == pl.String else c for c in columns]
     frame = pl.DataFrame(columns) if columns else pl.DataFrame(height=table.height)
     operators = _QUOTED.sub("", text).lower()
     computes = re.search(r"[-+*/%<>]|\bbetween\b", operators)
