@@ -8,7 +8,7 @@ from phaser.contracts.data import TableData
 from phaser.contracts.in_table import check_steps, typed_columns
 from phaser.errors import TableError
 from phaser.events import ERROR, WARNING
-from phaser.quality import QualityRule, evaluate_quality
+from phaser.quality import QualityRule, evaluate_quality, unprocessed_report
 from phaser.quality_report import INFO, Outcome, QualityReport
 from phaser.steps.base import Step
 from phaser.steps.columns import report_columns
@@ -70,7 +70,7 @@ class QualityStep(Step):
         self._dry_runs = dry_runs
 
     def blank_report(self) -> QualityReport:
-        return QualityReport(self._scope, len(self.rules))
+        return unprocessed_report(self.rules, self._scope)
 
     def run(self, table: Table, ledger: Ledger) -> Table:
         found = ledger.reports[self]
