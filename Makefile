@@ -25,5 +25,5 @@ bench:
 $(READY): setup.cfg requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "phaser needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --requirement requirements.txt --editable ".[excel,spark,vis]"
+	$(BIN)/pip install --quiet --requirement requirements.txt --editable ".[django,excel,spark,vis]"
 	touch $@

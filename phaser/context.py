@@ -1,6 +1,7 @@
 """What steps share during a run: variables, extras and the event log."""
 
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from numbers import Real
 from os import PathLike
 from pathlib import Path
@@ -51,6 +52,9 @@ class Context:
         self.locate: Callable[[Any], int | None] | None = None
         # Each phase's rows, as they entered it, for `get_events`.
         self.entered: dict[str | None, Table] = {}
+        # Writes that wait for the whole run. Each is entered once every phase has passed, and left
+        # just before the outputs are published, or with the exception if the run fails after all.
+        self.transactions: list[Callable[[], AbstractContextManager[object]]] = []
 
     def add_variable(self, name: str, value: Any) -> None:
         self.variables[name] = value

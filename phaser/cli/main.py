@@ -2,20 +2,22 @@
 
 import argparse
 import os
+import pkgutil
 import sys
 import traceback
 from collections.abc import Sequence
+from importlib import import_module
 
-from phaser.cli import check, describe, run
+from phaser.cli import commands
 from phaser.errors import DataException, PhaserError
 from phaser.pipeline.problems import printable
 from phaser.version import VERSION
 
 BAD_DATA, BAD_USAGE, INTERRUPTED = 1, 2, 130
-COMMANDS = {"run": run, "check": check, "describe": describe}
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(wanted: str | None = None) -> argparse.ArgumentParser:
+    """If `wanted` is a command, the others are not imported."""
     parser = argparse.ArgumentParser(
         prog="phaser",
         description="Run batch data pipelines.",
@@ -23,9 +25,11 @@ def build_parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"phaser {VERSION}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, module in COMMANDS.items():
-        command = commands.add_parser(
+    parsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [wanted] if wanted in names else sorted(names, key=lambda name: name != "run"):
+        module = import_module(f"{commands.__name__}.{name}")
+        command = parsers.add_parser(
             name, help=module.HELP, description=module.HELP, allow_abbrev=False
         )
         module.add_arguments(command)
@@ -35,7 +39,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 def _parse(words: list[str]) -> tuple[argparse.Namespace, list[str]]:
     """The arguments that phaser knows, and the rest, with `--NAME PATH` as `--NAME=PATH`."""
-    parser = build_parser()
+    parser = build_parser(next(iter(words), None))
     _, others = parser.parse_known_args(words)
     # Left apart, the path after an unknown option would be taken for the next argument.
     for flag in (word for word in others if word.startswith("--") and "=" not in word):

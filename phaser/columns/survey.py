@@ -43,7 +43,7 @@ class Survey:
         self._parts = parts
         self._floats: dict[int, tuple[pl.Series, pl.Series]] = {}
         self._numbers = numbers
-        self._answers: dict[str, Any] = {}
+        self._answers = dict(self.origin.settled.get(name, {}))
 
     def settle(self, question: str, answer: Callable[["Survey"], Any]) -> Any:
         if question not in self._answers:

@@ -98,6 +98,8 @@ class Job:
     # The pipeline's own `save`, if it overrides it.
     save: Callable[[Any, Path], None] | None
     progress: Progress | None
+    # In bytes.
+    memory_limit: int
 
     @property
     def plans(self) -> list[PhasePlan]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any
@@ -42,6 +43,7 @@ from phaser.steps.ledger import Progress
 from phaser.table import CHUNK_ROWS, Row, Table
 from phaser.table.convert import frame_of
 from phaser.table.records import Record, detached
+from phaser.table.spill import MEMORY_LIMIT, parse_memory_limit
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -79,6 +81,7 @@ class Pipeline:
     # For an output whose name has no extension, such as standard output.
     output_format: str | None = None
     chunk_rows: int = CHUNK_ROWS
+    memory_limit: int | str = MEMORY_LIMIT
     # Called with what is being done, and how many of how many rows are done.
     progress: Progress | None = None
 
@@ -101,6 +104,7 @@ class Pipeline:
         keep_runs: int | None = None,
         save_format: str | None = None,
         chunk_rows: int | None = None,
+        memory_limit: int | str | None = None,
     ) -> None:
         set_options(
             self,
@@ -118,6 +122,7 @@ class Pipeline:
             keep_runs=keep_runs,
             save_format=save_format,
             chunk_rows=chunk_rows,
+            memory_limit=memory_limit,
         )
         self.name = self.name or type(self).__name__
         self.variables = {**(self.variables or {}), **(variables or {})}
@@ -142,14 +147,21 @@ class Pipeline:
         self._extra_files[name] = ExtraFile.of(path, ReadOptions.of(read_options))
 
     def run(
-        self, *, check: bool = True, dry_run: bool = False, from_phase: Any = None
+        self,
+        *,
+        check: bool = True,
+        dry_run: bool = False,
+        from_phase: Any = None,
+        spark: Any = None,
     ) -> PipelineResult:
         """Run the phases. A failed run raises `DataException`, or with `check=False` is returned.
 
-        `dry_run` checks everything, writes nothing and skips side effects.
+        `dry_run` checks everything, writes nothing and skips side effects. With `spark`, a session,
+        the rows are worked on there.
         """
-        job = self._job()
-        result = Run(job, self.context, dry_run, from_phase).execute()
+        # Spark is a layer above this one, and an extra.
+        engine = Run if spark is None else partial(import_module("phaser.spark").SparkRun, spark)
+        result: PipelineResult = engine(self._job(), self.context, dry_run, from_phase).execute()
         if result.success and not dry_run:
             self.on_success(result)
         if check and not result.success:
@@ -349,6 +361,7 @@ class Pipeline:
             max_rejected=parse_max_rejected(self.max_rejected),
             save=self.save if self._overrides("save") else None,
             progress=self.progress,
+            memory_limit=parse_memory_limit(self.memory_limit),
         )
 
     def _checkpoint_name(self, name: str, phase: Phase | None = None) -> str | None:

@@ -1,7 +1,7 @@
 """One run of a job: each node is read, run and written in turn."""
 
 import logging
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from functools import partial
 from time import perf_counter
 from typing import Any
@@ -47,6 +47,7 @@ class Run:
             WorkingDirectory(job.working_dir) if job.working_dir and not dry_run else None
         )
         self._stage = "read"
+        self._transactions = ExitStack()
         self.result = PipelineResult(
             job.name,
             context.log,
@@ -95,14 +96,15 @@ class Run:
 
     def _run_and_record(self, writer: Writer) -> None:
         try:
-            try:
-                self.result.success = self._run_nodes(writer)
-            except DataException as error:
-                if is_fault(error):
-                    raise
-                where = (error.column, error.line) if isinstance(error, TableError) else ()
-                self._note(error.code, str(error.message), *where)
-            self._finish(writer)
+            with self._transactions:
+                try:
+                    self.result.success = self._run_nodes(writer)
+                except DataException as error:
+                    if is_fault(error):
+                        raise
+                    where = (error.column, error.line) if isinstance(error, TableError) else ()
+                    self._note(error.code, str(error.message), *where)
+                self._finish(writer)
         except BaseException as fault:
             self.result.success = False
             self._note("fault", f"The run was stopped by {type(fault).__name__}.")
@@ -131,7 +133,15 @@ class Run:
         passed = all(map(self._last_passed, run_tasks(tasks)))
         self._advance("write")
         writer.flush(outputs=passed)
+        if passed:
+            self._begin_transactions()
         return passed
+
+    def _begin_transactions(self) -> None:
+        with ExitStack() as begun:
+            for transaction in self._context.transactions:
+                begun.enter_context(transaction())
+            self._transactions.enter_context(begun.pop_all())
 
     def _last_passed(self, _: object) -> bool:
         return self.result.phases[-1].success
@@ -226,4 +236,4 @@ class Run:
         result.table = result.table if result.success else None
         result.extras = {name: extra.data for name, extra in self._context.extras.items()}
         result.duration_seconds = perf_counter() - self._started
-        writer.finish(result, fault)
+        writer.finish(result, fault, self._transactions.close)

@@ -1,6 +1,5 @@
 """Everything that a run writes."""
 
-import json
 import shutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -22,14 +21,13 @@ from phaser.formats.source import Source
 from phaser.formats.staging import Staging
 from phaser.phase.execute import PhaseRun
 from phaser.pipeline.dead_letters import write_dead_letters
-from phaser.pipeline.job import LOG, RECORD, Job, Node, Target
-from phaser.pipeline.log import log_text
+from phaser.pipeline.job import Job, Node, Target
+from phaser.pipeline.record import write_record
 from phaser.pipeline.result import PipelineResult
-from phaser.pipeline.snapshot import FORMAT_VERSION, Snapshot, part_name
+from phaser.pipeline.snapshot import Snapshot, part_name
 from phaser.pipeline.workdir import WorkingDirectory
 from phaser.table import Table
 from phaser.table.records import numbered
-from phaser.version import VERSION
 
 # Below this many bytes or rows, a thread costs more than it saves.
 _BACKGROUND_BYTES, _BACKGROUND_ROWS = 2**21, 2000
@@ -166,23 +164,18 @@ class Writer:
         for future in waiting:
             future.result()
 
-    def finish(self, result: PipelineResult, fault: BaseException | None = None) -> None:
-        """Write the log and the record, and if the run succeeded, publish the outputs.
+    def finish(
+        self, result: PipelineResult, fault: BaseException | None, commit: Callable[[], None]
+    ) -> None:
+        """Write the log and the record, and if the run succeeded, `commit` and publish the outputs.
 
-        All are whole before any is renamed, so a full disk cannot leave a new output beside the
-        record of a failure.
+        All are whole before any is renamed, so a full disk cannot leave a new output, or rows in a
+        database, beside the record of a failure.
         """
         with self._staging("record") as staging:
-            if folder := self._folder:
-                log, record = (staging.path_for(folder.claim(name)) for name in (LOG, RECORD))
-                log.write_text(log_text(result, fault), encoding="utf-8")
-                record.write_text(_record_text(result, folder), encoding="utf-8")
+            if self._folder:
+                write_record(result, fault, self._folder, staging)
             if result.success:
+                commit()
                 self._outputs.commit()
             staging.commit()
-
-
-def _record_text(result: PipelineResult, folder: WorkingDirectory) -> str:
-    files = [n for n in folder.written if n in (LOG, RECORD) or (folder.path / n).exists()]
-    versions = {"format_version": FORMAT_VERSION, "phaser_version": VERSION}
-    return json.dumps({**versions, **result.to_dict(), "files": files}, indent=2) + "\n"

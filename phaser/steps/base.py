@@ -2,7 +2,7 @@
 
 import inspect
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from functools import partial, update_wrapper
 from typing import Any, ClassVar, Generic, Self, TypedDict, TypeVar, Unpack, overload
@@ -43,13 +43,25 @@ class Step:
 
 
 class BuiltinStep(Step):
-    """A step over the whole table that never leaves Polars."""
+    """A step that phaser supplies.
+
+    `by_row` says that it may be given any part of a table. If not, another engine can do the same
+    work from its name and `options`.
+    """
 
     kind = "built-in"
 
     def __init__(
-        self, name: str, apply: Callable[[Table, Ledger], Table], extra_sources: Sequence[str] = ()
+        self,
+        name: str,
+        apply: Callable[[Table, Ledger], Table],
+        extra_sources: Sequence[str] = (),
+        *,
+        by_row: bool = False,
+        options: Mapping[str, Any] | None = None,
     ) -> None:
+        self.by_row = by_row
+        self.options = options or {}
         self.__name__ = name
         self.extra_sources = extra_sources
         self._apply = apply
@@ -86,6 +98,7 @@ class StepOptions(TypedDict, total=False):
     side_effect: bool
     check_size: bool
     pass_row_nums: bool
+    partition_by: Sequence[str] | str | None
 
 
 class FunctionStep(Step):
@@ -164,9 +177,15 @@ class WholeTableStep(FunctionStep):
     """A user's function that gets every row at once."""
 
     def __init__(
-        self, function: Callable[..., Any], *, check_size: bool = False, **options: Any
+        self,
+        function: Callable[..., Any],
+        *,
+        check_size: bool = False,
+        partition_by: Sequence[str] | str | None = None,
+        **options: Any,
     ) -> None:
         super().__init__(function, **options)
+        self.partition_by = _names(partition_by)
         self.check_size = check_size
 
     def transform(self, table: Table, ledger: Ledger) -> Table:

@@ -26,6 +26,8 @@ class Origin:
     semicolons: bool = False
     # Conventions that an earlier run settled, by column, for a file too short to prove them.
     conventions: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    # Each column's answers to `Survey.settle`, when the table is only a part of what decides them.
+    settled: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     # Headers that were renamed because they repeat, with the names they had.
     repeated: Mapping[str, str] = field(default_factory=dict)
     chunk_rows: int = CHUNK_ROWS

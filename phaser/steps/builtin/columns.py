@@ -6,7 +6,7 @@ import polars as pl
 
 from phaser.errors import PhaserError
 from phaser.steps.base import BuiltinStep, Step
-from phaser.steps.builtin.shared import Columns, evaluate, headers_of, names_of
+from phaser.steps.builtin.shared import Columns, evaluate, headers_of, is_by_row, names_of
 from phaser.steps.ledger import Ledger
 from phaser.steps.row import RowStep
 from phaser.table import Table
@@ -37,7 +37,11 @@ def derive(**expressions: Any) -> Step:
                 break
         return table
 
-    return BuiltinStep("derive", apply)
+    by_row = all(
+        is_by_row(given) if isinstance(given, pl.Expr) else not isinstance(given, pl.Series)
+        for given in expressions.values()
+    )
+    return BuiltinStep("derive", apply, by_row=by_row)
 
 
 def _assigning(name: str, function: Any) -> RowStep:
@@ -59,7 +63,7 @@ def select_columns(*columns: Columns) -> Step:
     def apply(table: Table, _: Ledger) -> Table:
         return table.assuming(names).select(headers_of(table.assuming(names), names))
 
-    return BuiltinStep("select_columns", apply)
+    return BuiltinStep("select_columns", apply, by_row=True)
 
 
 def drop_columns(*columns: Columns) -> Step:
@@ -74,4 +78,4 @@ def drop_columns(*columns: Columns) -> Step:
         dropped = headers_of(table.assuming(names), names)
         return table.select([header for header in table.headers if header not in dropped])
 
-    return BuiltinStep("drop_columns", apply)
+    return BuiltinStep("drop_columns", apply, by_row=True)

@@ -19,7 +19,7 @@ def check_unique(column: Columns, strip: bool = True, ignore_case: bool = False)
         ledger.bad_rows(rule.later_copies(table, headers_of(table, names)), rule.kind)
         return table
 
-    return BuiltinStep("check_unique", apply)
+    return BuiltinStep("check_unique", apply, options={"columns": names, "rule": rule})
 
 
 def drop_duplicate_rows(columns: Columns | None = None, *, keep: str = "last") -> Step:
@@ -40,4 +40,4 @@ def drop_duplicate_rows(columns: Columns | None = None, *, keep: str = "last") -
         kept = key.is_first_distinct() if keep == "first" else key.is_last_distinct()
         return table.filter(Unique().keys(table, headers).select(kept).to_series())
 
-    return BuiltinStep("drop_duplicate_rows", apply)
+    return BuiltinStep("drop_duplicate_rows", apply, options={"columns": names, "keep": keep})

@@ -7,7 +7,7 @@ import polars as pl
 
 from phaser.errors import PhaserError, TableError
 from phaser.steps.base import BuiltinStep, Step
-from phaser.steps.builtin.shared import evaluate
+from phaser.steps.builtin.shared import evaluate, is_by_row
 from phaser.steps.ledger import Ledger
 from phaser.steps.row import RowStep, call_on_rows, pieces_of
 from phaser.steps.row_access import access_of
@@ -23,14 +23,20 @@ def filter_rows(condition: Callable[..., Any] | pl.Expr) -> Step:
     [{'n': 2}]
     """
     if isinstance(condition, pl.Expr):
-        return BuiltinStep("filter_rows", lambda table, _: table.filter(_mask(table, condition)))
+        return BuiltinStep(
+            "filter_rows",
+            lambda table, _: table.filter(_mask(table, condition)),
+            by_row=is_by_row(condition),
+        )
     if not callable(condition):
         raise PhaserError(
             f"filter_rows needs a function or a Polars expression, not {condition!r}."
         )
     test = RowStep(condition)
     test.check_signature()
-    return BuiltinStep("filter_rows", lambda table, ledger: _by_function(test, table, ledger))
+    return BuiltinStep(
+        "filter_rows", lambda table, ledger: _by_function(test, table, ledger), by_row=True
+    )
 
 
 def _mask(table: Table, condition: pl.Expr) -> pl.Series:

@@ -68,7 +68,7 @@ def lookup(source: str | Extra, on: Columns) -> Step:
             {h: split_like(take(side.column(h), at), table.chunks) for h in added}
         )
 
-    return BuiltinStep("lookup", apply, extra_sources=[name])
+    return BuiltinStep("lookup", apply, extra_sources=[name], by_row=True)
 
 
 def _side_table(name: str, data: object, keys: list[str]) -> Table:

@@ -54,7 +54,8 @@ def pivot(
             columns.append(part["value"].gather(found["at"]).alias(str(name)))
         return replace(_table_of(table, columns), open_headers=not table.height)
 
-    return BuiltinStep("pivot", apply)
+    options = {"on": label, "values": value, "index": index_names, "aggregate": aggregate}
+    return BuiltinStep("pivot", apply, options=options)
 
 
 def _cells(
@@ -120,7 +121,7 @@ def unpivot(
             ],
         )
 
-    return BuiltinStep("unpivot", apply)
+    return BuiltinStep("unpivot", apply, by_row=True)
 
 
 def _others(table: Table, names: list[str]) -> list[str]:

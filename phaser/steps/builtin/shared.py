@@ -34,6 +34,17 @@ def headers_of(table: Table, names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(map(table.find, names)))
 
 
+def is_by_row(expression: pl.Expr, schema: pl.Schema | None = None) -> bool:
+    """Whether each row's value depends on that row alone."""
+    meta = expression.meta
+    try:
+        return meta.is_row_separable(schema=schema) and (
+            meta.is_length_preserving(schema=schema) or meta.is_scalar(schema=schema)
+        )
+    except pl.exceptions.PolarsError:  # Such as a selector, with no schema to expand it.
+        return False
+
+
 def evaluate(table: Table, expression: pl.Expr) -> pl.Series:
     """A value for each row. It sees the whole table, so aggregates and windows are right."""
     named = set(expression.meta.root_names())

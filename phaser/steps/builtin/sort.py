@@ -29,7 +29,7 @@ def sort_by(column: Columns, *, descending: bool | Sequence[bool] = False) -> St
         order = pl.arg_sort_by(present, descending=descending, nulls_last=True, maintain_order=True)
         return table.with_frame(table.frame()[keys.select(order).to_series()])
 
-    return BuiltinStep("sort_by", apply)
+    return BuiltinStep("sort_by", apply, options={"columns": names, "descending": descending})
 
 
 def _key(table: Table, name: str) -> pl.Series:

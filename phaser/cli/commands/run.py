@@ -51,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="an extra source whose name is also an option's",
     )
     add("--keep-runs", type=int, metavar="N", help="how many earlier runs stay in WORKING_DIR")
+    add("--memory-limit", metavar="SIZE", help="rows past this, such as 2GB, wait on disk")
     add("--dry-run", action="store_true", help="check everything, write nothing, skip side effects")
     add("--json", action="store_true", help="print the result as JSON")
     add("-v", "--verbose", action="store_true", help="log each phase and step")
@@ -133,6 +134,7 @@ def _aim(pipeline: Pipeline, arguments: argparse.Namespace) -> None:
 def _pipeline(arguments: argparse.Namespace, others: list[str]) -> Pipeline:
     pipeline = load_pipeline(arguments, arguments.working_dir, next(iter(arguments.sources), None))
     pipeline.error_policy = parse_policy(arguments.error_policy) or pipeline.error_policy
+    pipeline.memory_limit = arguments.memory_limit or pipeline.memory_limit
     pipeline.verbose |= arguments.verbose
     if arguments.keep_runs is not None:
         pipeline.keep_runs = arguments.keep_runs
