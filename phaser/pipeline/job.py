@@ -100,6 +100,8 @@ class Job:
     progress: Progress | None
     # In bytes.
     memory_limit: int
+    # The files that declare the pipeline, which no output may replace.
+    protected: Sequence[Path] = ()
 
     @property
     def plans(self) -> list[PhasePlan]:

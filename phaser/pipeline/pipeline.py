@@ -362,7 +362,12 @@ class Pipeline:
             save=self.save if self._overrides("save") else None,
             progress=self.progress,
             memory_limit=parse_memory_limit(self.memory_limit),
+            protected=self._declared_in(),
         )
+
+    def _declared_in(self) -> Sequence[Path]:
+        """The files that this pipeline was read from, such as its YAML and its contracts."""
+        return ()
 
     def _checkpoint_name(self, name: str, phase: Phase | None = None) -> str | None:
         if not self.checkpoints:

@@ -1,7 +1,7 @@
 """Mistakes in how a pipeline is put together, found before any data is read."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -81,6 +81,11 @@ def check_paths(job: Job, names: Sequence[str], sources: Sequence[Path]) -> None
             f"The working directory {str(job.working_dir)!r} is a file. "
             "The working directory comes first, and then the source."
         )
+    if job.working_dir and (file := _file_above(job.working_dir)):
+        raise PhaserError(
+            f"The working directory {str(job.working_dir)!r} cannot be made, since {str(file)!r} "
+            "is a file. Give another path."
+        )
     names = names if job.working_dir else []
     if twice := [name for name, n in Counter(map(str.casefold, names)).items() if n > 1]:
         raise PhaserError(
@@ -93,14 +98,35 @@ def check_paths(job: Job, names: Sequence[str], sources: Sequence[Path]) -> None
         )
     folder = (job.working_dir or Path()).resolve()
     taken = dict.fromkeys((folder / name for name in names), "is one of the run's working files")
-    for output in job.outputs():
-        if is_stream(output):
-            continue
+    kept = _files_to_keep(job, sources)
+    outputs = [output for output in job.outputs() if not is_stream(output)]
+    files = {*taken, *(output.resolve() for output in outputs)}
+    for output in outputs:
         why = taken.get(output.resolve())
-        if output.is_dir():
+        if output.is_dir() or (job.working_dir and folder.is_relative_to(output.resolve())):
             why = "is a folder"
-        elif output.exists() and any(map(output.samefile, sources)):
-            why = "would overwrite the source"
+        elif file := _file_above(output, files):
+            why = f"cannot be made, since {str(file)!r} is a file and not a folder"
+        elif output.exists() and (same := next(filter(output.samefile, kept), None)):
+            why = f"would overwrite {kept[same]}"
         if why:
             raise PhaserError(f"The output {str(output)!r} {why}. Give another path.")
         taken[output.resolve()] = "would be written twice"
+
+
+def _files_to_keep(job: Job, sources: Sequence[Path]) -> dict[Path, str]:
+    """The files that a run reads, each with what to call it."""
+    kept = dict.fromkeys(sources, "the source")
+    for name, file in job.extra_files.items():
+        if path := file.opened().path:
+            kept[path] = f"the extra source {name!r}"
+    kept |= dict.fromkeys(job.protected, "a file that declares the pipeline")
+    return {path: what for path, what in kept.items() if path.exists()}
+
+
+def _file_above(path: Path, planned: Container[Path] = ()) -> Path | None:
+    """A file, there now or `planned`, in the place of one of the folders that `path` is in."""
+    for parent in path.parents:
+        if (parent.exists() and not parent.is_dir()) or parent.resolve() in planned:
+            return parent
+    return None
