@@ -11,7 +11,7 @@ from phaser.contracts.actions import Actions, FinalActions
 from phaser.contracts.arguments import require, require_flags, require_keys, require_text
 from phaser.contracts.contract import SIDES, Contract
 from phaser.contracts.documents import FilePath, as_yaml, located, plain, without_defaults
-from phaser.contracts.reports import verdict
+from phaser.contracts.reports import boundary_html, verdict
 from phaser.contracts.thresholds import Thresholds, ThresholdsLike, thresholds_of
 from phaser.contracts.validation import Validation
 
@@ -57,6 +57,9 @@ class BoundaryResult:
                     f"  Test units failed: {sum(step.n_failed or 0 for step in steps)}"
                 )
         return "\n\n".join([*blocks, f"Overall: {'PASSED' if self.passed else 'FAILED'}"])
+
+    def _repr_html_(self) -> str:
+        return boundary_html(self)
 
     def __repr__(self) -> str:
         return (

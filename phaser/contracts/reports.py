@@ -16,6 +16,7 @@ from phaser.contracts.thresholds import LEVELS
 from phaser.table.text import jsonable, text_of
 
 if TYPE_CHECKING:
+    from phaser.contracts.boundary import BoundaryResult
     from phaser.contracts.validation import Validation
 
 _COUNTS: Final = ("n", "n_passed", "n_failed", "f_passed", "f_failed")
@@ -154,6 +155,19 @@ def as_html(validation: "Validation", segment_values: bool = False) -> str:
         f"<h3>{escape(validation.label)}: {verdict(validation)}</h3>",
         _table(steps) if steps else "<p>There are no steps.</p>",
         *(["<h4>Quality rules</h4>", _table(rules)] if rules else []),
+        "</div>",
+    ]
+    return "\n".join(parts)
+
+
+def boundary_html(result: "BoundaryResult") -> str:
+    sides = (result.source_validation, result.target_validation)
+    skipped = "<p>The target was not checked, because the source failed.</p>"
+    parts = [
+        '<div class="phaser-report">',
+        f"<h2>Boundary: {'PASSED' if result.passed else 'FAILED'}</h2>",
+        *(as_html(validation) for validation in sides if validation is not None),
+        *[skipped] * result.target_skipped,
         "</div>",
     ]
     return "\n".join(parts)
