@@ -68,6 +68,7 @@ if TYPE_CHECKING:
         get_validation_summary,
         register_rule,
     )
+    from phaser.diff import TableDiff, diff_tables
     from phaser.graph import Graph, transform
     from phaser.quality import CustomRuleResult, register_custom_rule
 
@@ -111,6 +112,7 @@ __all__ = [
     "PipelineResult",
     "Schema",
     "Step",
+    "TableDiff",
     "Thresholds",
     "Validation",
     "WarningException",
@@ -120,6 +122,7 @@ __all__ = [
     "context_step",
     "dataframe_step",
     "derive",
+    "diff_tables",
     "drop_columns",
     "drop_duplicate_rows",
     "filter_rows",
@@ -143,8 +146,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """Contracts and graphs are imported when first named, since start-up is much of a small run."""
-    for package in ("quality", "contracts", "graph") if name in __all__ else ():
+    """These packages are imported when first named, since start-up is much of a small run."""
+    for package in ("diff", "quality", "contracts", "graph") if name in __all__ else ():
         if name in (module := import_module(f"phaser.{package}")).__all__:
             globals()[name] = getattr(module, name)
             return globals()[name]
