@@ -23,6 +23,10 @@ _COLUMNS_IN_A_PAGE = 40
 _ROWS = {"added": ("+", "green"), "removed": ("-", "red")}
 
 
+def title(diff: Facts) -> str:
+    return f"From {diff['old']} to {diff['new']}"
+
+
 def headline(diff: Facts) -> str:
     counts = [(f"rows_{kind}", "row", kind) for kind in ("added", "removed", "changed")]
     parts = [f"{count(diff[name], noun)} {kind}" for name, noun, kind in counts if diff[name]]
@@ -124,8 +128,8 @@ def fragment(diff: Facts, css: bool) -> "Markup":
     return Markup(_templates().get_template("fragment.html").render(diff=diff, css=css))
 
 
-def page(title: str, diffs: Sequence[tuple[str, Facts]]) -> str:
-    return _templates().get_template("page.html").render(title=title, diffs=diffs)
+def page(heading: str, diffs: Sequence[tuple[str, Facts]]) -> str:
+    return _templates().get_template("page.html").render(title=heading, diffs=diffs)
 
 
 @cache

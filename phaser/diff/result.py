@@ -111,8 +111,8 @@ class TableDiff:
 
     def to_html(self, samples: int = SAMPLES) -> str:
         """A whole page, which needs no other file."""
-        title = f"From {self._old.name} to {self._new.name}"
-        return render.page(title, [("", self.to_dict(samples))])
+        facts = self.to_dict(samples)
+        return render.page(render.title(facts), [("", facts)])
 
     def to_html_fragment(self, samples: int = SAMPLES, *, css: bool = True) -> "Markup":
         """A `<div>` for another page. Of several on one page, only one needs its `css`."""

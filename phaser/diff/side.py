@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import polars as pl
 
+from phaser.errors import TableError
 from phaser.formats.base import Request
 from phaser.formats.files import read_whole
 from phaser.formats.options import ReadOptions
@@ -29,7 +30,12 @@ class Side:
         if not is_file_source(data):
             return cls(Table.of(frame_of(data)), name)
         source = Source.of(data)
-        return cls(read_whole(source, request), source.name)
+        try:
+            return cls(read_whole(source, request), source.name)
+        except TableError as error:
+            if not error.message.startswith(source.name):
+                error.add_note(f"In {source.name}.")
+            raise
 
     @property
     def headers(self) -> list[str]:
