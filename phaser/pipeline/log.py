@@ -2,13 +2,14 @@
 
 import traceback
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, Protocol
 
 from phaser.events import DROPPED_ROW, ERROR, WARNING
 from phaser.phase.execute import PhaseResult
 from phaser.pipeline.job import LOG, SOURCE_CONTRACT, TARGET_CONTRACT
 from phaser.pipeline.problems import Problem, printable
 from phaser.pipeline.result import PipelineResult
+from phaser.pipeline.step_result import StepResult
 
 _NOUNS = {ERROR: "error", WARNING: "warning", DROPPED_ROW: "dropped row"}
 _MESSAGES = {ERROR: 50, DROPPED_ROW: 50, WARNING: 5000}
@@ -65,7 +66,11 @@ def layout_facts(notes: Mapping[str, Any]) -> Iterator[str]:
         yield f"skipped {count(footer, 'footer row')}"
 
 
-def inferred_facts(result: PipelineResult) -> Iterator[str]:
+class _HasPhases(Protocol):
+    phases: list[StepResult]
+
+
+def inferred_facts(result: _HasPhases) -> Iterator[str]:
     for phase in result.phases:
         for column, settled in phase.inferred.items():
             if "decimal" in settled:

@@ -1,22 +1,56 @@
-"""The record that a run leaves in its working directory."""
+"""The record that a run leaves in its working directory. `phaser.report` reads it."""
 
 import json
+from typing import Any
+
+import polars as pl
 
 from phaser.formats.staging import Staging
 from phaser.pipeline.job import LOG, RECORD
+from phaser.pipeline.line_runs import runs_of
 from phaser.pipeline.log import log_text
 from phaser.pipeline.result import PipelineResult
 from phaser.pipeline.snapshot import FORMAT_VERSION
-from phaser.pipeline.workdir import WorkingDirectory
+from phaser.pipeline.workdir import PRIVATE, WorkingDirectory
 from phaser.version import VERSION
+
+EVENTS = f"{PRIVATE}/events.arrow"
+LINES = f"{PRIVATE}/lines.arrow"
+# Up to this many runs of lines are cheaper to keep in the record than in a file of their own.
+_FEW_RUNS = 50
 
 
 def write_record(
     result: PipelineResult, fault: BaseException | None, folder: WorkingDirectory, staging: Staging
 ) -> None:
-    log, record = (staging.path_for(folder.claim(name)) for name in (LOG, RECORD))
+    record, staged = record_of(result), [LOG, RECORD]
+    for name, frame in {EVENTS: result.log.frame(), LINES: _lines(result, record)}.items():
+        if frame.height:
+            frame.write_ipc(staging.path_for(folder.claim(name)), compression="lz4")
+            staged.append(name)
+    log, path = (staging.path_for(folder.claim(name)) for name in (LOG, RECORD))
     log.write_text(log_text(result, fault), encoding="utf-8")
-    files = [n for n in folder.written if n in (LOG, RECORD) or (folder.path / n).exists()]
+    record["files"] = [n for n in folder.written if n in staged or (folder.path / n).exists()]
+    path.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+
+
+def record_of(result: PipelineResult) -> dict[str, Any]:
+    """What `run.json` holds, but for lines and the names of files."""
+    routes = {phase.name: dict(phase.route) for phase in result.phases}
+    for name in routes.keys() & result.inputs.keys():
+        routes[name]["input"] = result.inputs[name]
     versions = {"format_version": FORMAT_VERSION, "phaser_version": VERSION}
-    text = json.dumps({**versions, **result.to_dict(), "files": files}, indent=2)
-    record.write_text(text + "\n", encoding="utf-8")
+    return {**versions, **result.to_dict(), "routes": routes}
+
+
+def _lines(result: PipelineResult, record: dict[str, Any]) -> pl.DataFrame:
+    """Put short runs of lines in `record`, and return the long ones."""
+    long = []
+    for phase in result.phases:
+        for side, lines in phase.lines.items():
+            runs = runs_of(lines)
+            if runs.height <= _FEW_RUNS:
+                record["routes"][phase.name][f"lines_{side}"] = runs.rows()
+            else:
+                long.append(runs.with_columns(phase=pl.lit(phase.name), side=pl.lit(side)))
+    return pl.concat(long) if long else pl.DataFrame()

@@ -4,6 +4,7 @@ import secrets
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,8 +12,9 @@ import polars as pl
 
 from phaser.errors import PhaserError
 from phaser.events import DROPPED_ROW, ERROR, WARNING, EventLog
+from phaser.pipeline.outcomes import run_outcomes
 from phaser.pipeline.problems import Problem, group_problems
-from phaser.pipeline.step_result import OUTCOMES, StepResult, with_total
+from phaser.pipeline.step_result import StepResult
 from phaser.quality_report import QualityReport, quality_summary
 from phaser.table import PHASER_ROW_NUM, Table
 from phaser.table.native import native_frame
@@ -85,11 +87,10 @@ class PipelineResult:
 
     @property
     def record_outcomes(self) -> dict[str, int]:
-        """What became of the rows read and added, over all phases."""
-        counts = {name: sum(p.record_outcomes[name] for p in self.phases) for name in OUTCOMES}
-        others = sum(counts.values()) - counts["valid"]
-        counts["valid"] = max(self.rows_read + self.rows_added - others, 0)
-        return with_total(counts)
+        """What became of the rows read and added. Each counts once, under its worst outcome."""
+        return run_outcomes(
+            self.phases, self.inputs, self.log.problems(), self.rows_read + self.rows_added
+        )
 
     @property
     def quality_reports(self) -> list[QualityReport]:
@@ -164,7 +165,10 @@ class PipelineResult:
             "errors": self._counts(ERROR),
             "dropped": self._counts(DROPPED_ROW),
             "warnings": self._counts(WARNING),
-            "step_results": [phase.to_dict() for phase in self.phases],
+            "step_results": [
+                {key: value for key, value in phase.to_dict().items() if key != "route"}
+                for phase in self.phases
+            ],
         }
 
     def _counts(self, kind: str) -> list[dict[str, Any]]:
@@ -179,6 +183,14 @@ class PipelineResult:
             for p in self.problems
             if p.type == kind
         ]
+
+    def to_html(self) -> str:
+        """The page that `phaser report` writes. It holds sample rows."""
+        # Reports are a layer above this one.
+        return str(import_module("phaser.report").result_page(self))
+
+    def _repr_html_(self) -> str:
+        return str(import_module("phaser.report").result_fragment(self))
 
     def __repr__(self) -> str:
         return (

@@ -4,11 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
+import polars as pl
+
 from phaser.events import ERROR, WARNING
 from phaser.phase.execute import PhaseResult, PhaseRun
+from phaser.pipeline.route import route_of
 from phaser.quality_report import QualityReport
+from phaser.table import Table
 
 OUTCOMES = ("valid", "warned", "skipped", "quarantined", "rejected", "unprocessed")
+_IN_MEMORY = ("lines", "reported")
+_FEW_ROWS = 1000
 
 
 @dataclass
@@ -20,6 +26,12 @@ class StepResult(PhaseResult):
     quality_reports: list[QualityReport] = field(default_factory=list)
     # Its rows count as written.
     final: bool = False
+    # The rest is for reports.
+    route: dict[str, Any] = field(default_factory=dict, repr=False)
+    # The rows' lines where they get their numbers: "in" from a source, "out" when renumbered.
+    lines: dict[str, pl.Series] = field(default_factory=dict, repr=False, compare=False)
+    # The rows that have problems, as they entered, unless they are many and in files.
+    reported: Table | None = field(default=None, repr=False, compare=False)
 
     @property
     def step_id(self) -> str:
@@ -49,10 +61,22 @@ class StepResult(PhaseResult):
         )
         shared = {option.name: getattr(result, option.name) for option in fields(PhaseResult)}
         reports = list(ledger.reports.values())
-        return cls(**shared, record_outcomes=with_total(counts), quality_reports=reports, **more)
+        step = cls(**shared, record_outcomes=with_total(counts), quality_reports=reports, **more)
+        step._note_route(run)
+        return step
+
+    def _note_route(self, run: PhaseRun) -> None:
+        ledger = run.ledger
+        self.route = route_of(run)
+        if self.sources and ledger.entry.origin.lines is not None:
+            self.lines["in"] = ledger.entry.origin.lines
+        if run.plan.renumber and run.table.origin.lines is not None:
+            self.lines["out"] = run.table.origin.lines
+        if ledger.entry.height <= _FEW_ROWS or ledger.dry_run or not ledger.context.working_dir:
+            self.reported = ledger.entry
 
     def to_dict(self) -> dict[str, Any]:
-        data = {option.name: getattr(self, option.name) for option in fields(self)}
+        data = {f.name: getattr(self, f.name) for f in fields(self) if f.name not in _IN_MEMORY}
         data["quality_reports"] = [report.to_dict() for report in self.quality_reports]
         return {
             "step_id": data.pop("name"),

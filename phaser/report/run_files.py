@@ -1,0 +1,150 @@
+"""Finding a run's sources, checkpoints and rejects, and reading them under their row numbers."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from phaser.errors import DataException, PhaserError
+from phaser.formats.base import Loaded, Request
+from phaser.formats.files import read_table
+from phaser.formats.options import ReadOptions
+from phaser.formats.parquet import PARQUET
+from phaser.formats.registry import format_of
+from phaser.formats.source import Source
+from phaser.pipeline.job import LOG, RECORD, file_stem
+from phaser.pipeline.step_result import StepResult
+from phaser.pipeline.workdir import PRIVATE
+from phaser.report.run_record import RunRecord
+from phaser.table import PHASER_ROW_NUM, ROW_NUM_TYPE
+from phaser.table.text import as_text
+
+_COPY = "source_copy"
+
+
+class NotKept(PhaserError):
+    """Rows that a report would use are not to be had. The message says why."""
+
+
+def rejects_name(phase: StepResult) -> str:
+    return f"{file_stem(phase.name)}_rejected.csv"
+
+
+def checkpoint_names(run: RunRecord, phase: StepResult) -> Iterator[str]:
+    """The phase's checkpoint if it has its usual name, or else every file that might be it."""
+    files = [name for name in run.data.get("files", []) if not name.startswith((PRIVATE, _COPY))]
+    usual = {
+        other.name: name
+        for other in run.phases
+        for name in files
+        if name.rpartition(".")[0] == f"{file_stem(other.name)}_output"
+    }
+    if usual:
+        yield from filter(None, [usual.get(phase.name)])
+        return
+    # `phase_save_filename` named them. They were written in the phases' order, among extras.
+    others = {LOG, RECORD, *map(rejects_name, run.phases)}
+    paths = ((name, run.file(name)) for name in files if name not in others)
+    numbered = [name for name, path in paths if path and _has_numbers(path)]
+    passed = [other for other in run.phases if other.success]
+    if len(numbered) == len(passed) and phase.success:
+        yield numbered[passed.index(phase)]
+
+
+def _has_numbers(path: Path) -> bool:
+    try:
+        read_numbered(path)
+    except NotKept:
+        return False
+    return True
+
+
+def read_numbered(path: Path) -> pl.DataFrame:
+    """A checkpoint or a rejects file as text. On Spark it is a folder of parts."""
+    parts = sorted(path.glob("part-*")) if path.is_dir() else [path]
+    try:
+        frames = [_read_part(part, path.name) for part in parts if part.stat().st_size]
+        frames = [frame for frame in frames if frame.height] or frames
+        return pl.concat(
+            frames or [pl.DataFrame(schema={PHASER_ROW_NUM: ROW_NUM_TYPE})], how="diagonal"
+        )
+    except (DataException, PhaserError, OSError, pl.exceptions.PolarsError) as error:
+        why = str(error).partition("\n")[0]
+        raise NotKept(f"{path.name} cannot be read as phaser writes it. {why}") from None
+
+
+def _read_part(path: Path, whole: str) -> pl.DataFrame:
+    source = Source(whole, path)
+    format = format_of(source)
+    if format is PARQUET:
+        frame = pl.read_parquet(path.read_bytes())
+        return _as_text(frame.drop(PHASER_ROW_NUM), frame[PHASER_ROW_NUM])
+    delimiter = {"csv": ",", "tsv": "\t"}.get(format.name)
+    options = ReadOptions(delimiter=delimiter, header_row=1 if delimiter else None)
+    loaded = read_table(source, Request(options), feed_back=False)
+    numbers = pl.concat([pl.Series(dtype=pl.String), *map(as_text, loaded.stored_numbers)])
+    if len(numbers) != loaded.table.height or loaded.malformed.height:
+        raise PhaserError("Some rows lack cells or a row number.")
+    return _as_text(loaded.table.frame().drop(PHASER_ROW_NUM), numbers)
+
+
+def _as_text(cells: pl.DataFrame, numbers: pl.Series) -> pl.DataFrame:
+    columns = [as_text(column.alias("")).fill_null("").alias(column.name) for column in cells]
+    return pl.DataFrame([*columns, numbers.cast(ROW_NUM_TYPE).alias(PHASER_ROW_NUM)])
+
+
+def with_headers(frame: pl.DataFrame, headers: list[str]) -> pl.DataFrame:
+    """Reading tidies headers, so give back those that the run had."""
+    if frame.is_empty():
+        return pl.DataFrame(
+            schema=dict.fromkeys(headers, pl.String) | {PHASER_ROW_NUM: ROW_NUM_TYPE}
+        )
+    if set(headers) <= set(frame.columns) or len(headers) != frame.width - 1:
+        return frame
+    names = [*headers, PHASER_ROW_NUM]
+    return pl.DataFrame([column.alias(name) for column, name in zip(frame, names, strict=True)])
+
+
+def source_copies(run: RunRecord, phase: StepResult) -> list[Path | None]:
+    """The copy of each of the phase's sources. Rows from memory and `load` have none of use."""
+    names = [name for name in run.data.get("files", []) if name.startswith(_COPY)]
+    sources = [source for other in run.phases for source in other.sources if source["name"]]
+    copies = {id(source): name for source, name in zip(sources, names, strict=False)}
+    return [
+        run.file(copies.get(id(source), "")) if "format" in source else None
+        for source in phase.sources
+    ]
+
+
+def read_again(copy: Path, notes: Mapping[str, Any], phase: StepResult) -> Loaded:
+    """A source's copy, read as `notes` say that the run read it."""
+    headers = phase.route.get("headers")
+    headless = "header_line" in notes and notes["header_line"] is None
+    options = ReadOptions.of(
+        {
+            "source_format": notes["format"],
+            "encoding": notes.get("encoding"),
+            "delimiter": notes.get("delimiter"),
+            "header_row": notes.get("header_line"),
+            "names": headers if headless else None,
+            "skip_footer": notes.get("footer_rows"),
+            "sheet": notes.get("sheet"),
+        }
+    )
+    if headless and not headers:
+        raise NotKept(f"The record does not say which names the columns of {copy.name} had.")
+    try:
+        loaded = read_table(Source.of(copy), Request(options))
+        if loaded.malformed.height and "delimiter" in notes:
+            # The run may have padded short rows. Its events say which rows it refused.
+            loaded = read_table(Source.of(copy), Request(replace(options, short_rows="pad")))
+    except (DataException, PhaserError, OSError) as error:
+        raise NotKept(f"{copy.name} cannot be read again. {error}") from None
+    return loaded
+
+
+def source_frame(loaded: Loaded, first_row: int) -> pl.DataFrame:
+    table = loaded.table
+    return _as_text(table.frame().drop(PHASER_ROW_NUM), table.numbers + (first_row - 1))

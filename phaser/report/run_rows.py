@@ -1,0 +1,172 @@
+"""A run's rows at each point where it kept them: as text, with their numbers, each read once."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+import polars as pl
+
+from phaser.events import WARNING
+from phaser.formats.base import MALFORMED, Loaded
+from phaser.pipeline.line_runs import RUNS, lines_from
+from phaser.pipeline.record import LINES
+from phaser.pipeline.snapshot import part_name
+from phaser.pipeline.step_result import StepResult
+from phaser.report import run_files
+from phaser.report.run_files import NotKept
+from phaser.report.run_record import RunRecord, scan_arrow
+from phaser.table import PHASER_ROW_NUM
+from phaser.table.names import header_key
+from phaser.table.values import nulls
+
+T = TypeVar("T")
+
+
+class RunRows:
+    """Methods that give rows raise `NotKept` if the run kept none."""
+
+    def __init__(self, run: RunRecord) -> None:
+        self.run = run
+        self._known: dict[tuple[str, str], Any] = {}
+
+    def _once(self, what: str, phase: StepResult, read: Callable[[StepResult], T]) -> T:
+        if (key := (what, phase.name)) not in self._known:
+            try:
+                if self.run.folder is None:
+                    raise NotKept("The run has no working directory to keep its rows in.")
+                self._known[key] = read(phase)
+            except NotKept as error:
+                self._known[key] = error
+        if isinstance(found := self._known[key], NotKept):
+            raise found
+        return cast(T, found)
+
+    def files(self, phase: StepResult) -> list[Loaded]:
+        """Each of the phase's source files, read again."""
+        return self._once("files", phase, self._read_files)
+
+    def source(self, phase: StepResult) -> pl.DataFrame:
+        return self._once("source", phase, self._read_source)
+
+    def checkpoint(self, phase: StepResult) -> pl.DataFrame:
+        return self._once("checkpoint", phase, self._read_checkpoint)
+
+    def rejects(self, phase: StepResult) -> pl.DataFrame:
+        return self._once("rejects", phase, self._read_rejects)
+
+    def entering(self, phase: StepResult) -> tuple[pl.DataFrame, list[StepResult]]:
+        """The last rows kept before the phase, and the phases from there up to and with it."""
+        between: list[StepResult] = []
+        for step in self.run.ancestry(phase):
+            if between and (step.route.get("renumbered") or self.has_checkpoint(step)):
+                return self.checkpoint(step), between
+            between.insert(0, step)
+        return self.source(between[0]), between
+
+    def dropped(self, phase: StepResult) -> pl.Series:
+        """The numbers of the rows that the phase rejected or filtered."""
+        events = self.run.events.filter(pl.col("type") != WARNING, phase=phase.name)
+        return events.select("row_num").drop_nulls().collect().to_series()
+
+    def has_checkpoint(self, phase: StepResult) -> bool:
+        return bool(self._once("name", phase, self._checkpoint_name))
+
+    def _checkpoint_name(self, phase: StepResult) -> str | None:
+        return next(run_files.checkpoint_names(self.run, phase), None)
+
+    def _read_checkpoint(self, phase: StepResult) -> pl.DataFrame:
+        if not (name := self._once("name", phase, self._checkpoint_name)):
+            why = "keeps no checkpoint" if phase.success else "failed, so it left no checkpoint"
+            raise NotKept(f"{phase.name} {why}.")
+        frame = self._read(name)
+        if frame.height != phase.rows_out:
+            raise NotKept(f"{name} has been changed: the run left {phase.rows_out:,} rows in it.")
+        return run_files.with_headers(frame, list(phase.types))
+
+    def _read_rejects(self, phase: StepResult) -> pl.DataFrame:
+        return self._read(run_files.rejects_name(phase))
+
+    def _read(self, name: str) -> pl.DataFrame:
+        if not (path := self.run.file(name)):
+            raise NotKept(f"{name} is not in the working directory.")
+        return run_files.read_numbered(path)
+
+    def _read_files(self, phase: StepResult) -> list[Loaded]:
+        if not all("format" in notes for notes in phase.sources):
+            raise NotKept("The source's rows came from memory, and the run kept no copy of them.")
+        copies = run_files.source_copies(self.run, phase)
+        if not copies or None in copies:
+            raise NotKept("The working directory has no copy of the source.")
+        pairs = zip(filter(None, copies), phase.sources, strict=True)
+        files = [run_files.read_again(copy, notes, phase) for copy, notes in pairs]
+        if sum(file.table.origin.last_number for file in files) != phase.rows_in:
+            raise NotKept(f"The source's copy no longer gives the {phase.rows_in:,} rows read.")
+        return files
+
+    def _read_source(self, phase: StepResult) -> pl.DataFrame:
+        pairs = zip(self.files(phase), phase.sources, strict=True)
+        frames = [run_files.source_frame(file, notes.get("first_row", 1)) for file, notes in pairs]
+        headers = phase.route.get("headers") or frames[0].columns[:-1]
+        spelt = {header_key(name): name for name in headers} if len(frames) > 1 else {}
+        frames = [frame.rename(lambda name: spelt.get(header_key(name), name)) for frame in frames]
+        frame = pl.concat([run_files.with_headers(f, headers) for f in frames], how="diagonal")
+        malformed = self.run.events.filter(phase=phase.name, code=MALFORMED).select("row_num")
+        return without(frame, malformed.collect().to_series())
+
+    # Lines
+
+    def lines_in(self, phase: StepResult) -> pl.Series | None:
+        """The file line of each row number, as rows are numbered when they enter the phase."""
+        *earlier, first = self.run.ancestry(phase)
+        for step in [*earlier, first][1:]:
+            if step.route.get("renumbered"):
+                return self.lines_out(step)
+        if (lines := self._stored_lines(first, "in")) is not None:
+            return lines
+        with suppress(NotKept):
+            origins = [file.table.origin for file in self.files(first)]
+            return pl.concat(
+                nulls("line", o.last_number, pl.UInt32) if o.lines is None else o.lines
+                for o in origins
+            )
+        return None
+
+    def lines_out(self, phase: StepResult) -> pl.Series | None:
+        """The file line of each row that the phase has renumbered."""
+        if (lines := self._stored_lines(phase, "out")) is not None:
+            return lines
+        # A resumed run has only what the first one kept for it.
+        path = self.run.file(part_name(phase.name, "lines.arrow"))
+        return next(iter(scan_arrow(path).collect()), None) if path else None
+
+    def _stored_lines(self, phase: StepResult, side: str) -> pl.Series | None:
+        if (runs := phase.route.get(f"lines_{side}")) is not None:
+            return lines_from(pl.DataFrame(runs, schema=RUNS, orient="row"))
+        if path := self.run.file(LINES):
+            long = scan_arrow(path).filter(phase=phase.name, side=side).collect()
+            return lines_from(long) if long.height else None
+        return None
+
+    def former_numbers(self, phase: StepResult) -> pl.Series:
+        """For each row that the phase renumbered, the number that it had. Null if it was added."""
+        before, after = self.lines_in(phase), self.lines_out(phase)
+        if before is None or after is None or before.is_duplicated().any():
+            raise NotKept(
+                f"{phase.name} renumbered its rows, and they have no file lines of their own "
+                "to follow them by."
+            )
+        numbers = before.to_frame("line").with_row_index(PHASER_ROW_NUM, offset=1)
+        found = after.to_frame("line").join(numbers, "line", "left", maintain_order="left")
+        return found[PHASER_ROW_NUM]
+
+
+def without(frame: pl.DataFrame, numbers: pl.Series) -> pl.DataFrame:
+    if numbers.is_empty():
+        return frame
+    return frame.filter(~pl.col(PHASER_ROW_NUM).is_in(numbers.implode()))
+
+
+def only_rows(frame: pl.DataFrame, numbers: list[int]) -> dict[int, dict[str, str]]:
+    """The cells of those of the rows `numbers` that are in `frame`."""
+    found = frame.filter(pl.col(PHASER_ROW_NUM).is_in(numbers)).to_dicts()
+    return {row.pop(PHASER_ROW_NUM): row for row in found}
