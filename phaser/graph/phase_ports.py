@@ -1,7 +1,7 @@
 """A phase's columns as the schema of its node.
 
-What they settle is checked at connection. Steps can change any column, so what comes out of a
-phase that has steps is checked when it runs.
+What they settle is checked at connection. Steps can change any column, and undeclared columns pass
+through, so those are checked when the phase runs.
 """
 
 from collections.abc import Sequence
@@ -39,7 +39,7 @@ class PhaseInput(Port):
             return _needs_frame(output.value_type)
         if isinstance(output, FramePort):
             names = field_names(output.marker.model)
-        elif isinstance(output, PhaseOutput) and not output.plan.steps:
+        elif isinstance(output, PhaseOutput) and output.is_closed:
             names = [column.name for column in output.columns]
         else:
             return None
@@ -64,6 +64,11 @@ class PhaseOutput(Port):
     def columns(self) -> list[Column]:
         return [column for column in self.plan.columns if column.save]
 
+    @property
+    def is_closed(self) -> bool:
+        """Whether it can give no column but those that it declares."""
+        return not self.plan.steps and self.plan.undeclared != "keep"
+
     def refusal_by(self, taker: Port) -> str | None:
         if not isinstance(taker, FramePort) or taker.value_type is not pl.DataFrame:
             return taker.refusal(self)
@@ -73,13 +78,13 @@ class PhaseOutput(Port):
             return f"{model} needs {listing(unsaved)}, which the phase drops. Remove save=False."
         if self.plan.steps:
             return None
-        if missing := [name for name in taker.schema if name not in declared]:
+        if self.is_closed and (missing := [name for name in taker.schema if name not in declared]):
             return f"{model} needs {listing(missing)}. Declare them among the phase's columns."
         extra = [c.name for c in self.columns if c.required and c.name not in taker.schema]
         if extra and not taker.marker.drops_columns:
             return f"{model} has no {listing(extra)}. Add them to it, or drop them with Project."
         for name, expected in taker.schema.items():
-            given = _settled_type(declared[name])
+            given = _settled_type(declared[name]) if name in declared else None
             if given and given.base_type() != expected.base_type() and not taker.marker.casts:
                 return (
                     f"{declared[name]!r} gives {given.base_type()}, and {model} needs {expected}. "

@@ -144,7 +144,11 @@ NUMBERS = Phase("Numbers", columns=IntColumn("n"))
     ("upstream", "downstream", "why"),
     [
         (load, Phase(columns=Column("m")), r"(?s)table\[m\].*requires the columns 'm'"),
-        (NUMBERS, Phase(columns=Column("m")), "requires the columns 'm'"),
+        (
+            Phase("Only", columns=Column("n"), undeclared="drop"),
+            Phase(columns=Column("m")),
+            "requires the columns 'm'",
+        ),
         (giving(pl.LazyFrame), NUMBERS, r"call \.collect\(\) first"),
         (giving(int), NUMBERS, "takes a Polars or pandas DataFrame"),
         (NUMBERS, taking(int), "must be int"),
@@ -154,7 +158,7 @@ NUMBERS = Phase("Numbers", columns=IntColumn("n"))
             taking(Annotated[pl.DataFrame, Strict(Raw)]),
             "gives Int64, and Raw needs String",
         ),
-        (Phase(columns=Column("m")), total, "Count needs 'n'. Declare"),
+        (Phase(columns=Column("m"), undeclared="error"), total, "Count needs 'n'. Declare"),
         (Clean(columns=IntColumn("n", save=False)), total, "which the phase drops"),
         (
             Phase(columns=[IntColumn("n"), Column("m")]),
@@ -182,6 +186,19 @@ def test_connections_that_could_work_are_allowed(upstream, downstream):
     first, second = graph.get_steps_in_execution_order()
 
     assert graph.get_upstream_steps(second) == {first}
+
+
+def test_undeclared_columns_pass_through_and_are_checked_in_the_run():
+    @transform
+    def counts() -> pl.DataFrame:
+        return pl.DataFrame({"n": [1, 2], "m": ["a", "b"]})
+
+    other = Phase("Other", columns=Column("m"))
+    assert chain(counts, Phase("Through"), other, NUMBERS, Phase("Last"), total).run()["total"] == 3
+    with pytest.raises(GraphExecutionError, match="total"):
+        chain(
+            counts, Phase("Less", columns=Column("m"), undeclared="drop"), Phase("Through"), total
+        ).run()
 
 
 def test_a_phases_side_effects_can_be_left_out():
