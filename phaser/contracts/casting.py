@@ -1,19 +1,12 @@
 """The columns that give a table of text the types that a contract speaks of."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from phaser.columns import (
-    BooleanColumn,
-    Column,
-    DateColumn,
-    DateTimeColumn,
-    DecimalColumn,
-    FloatColumn,
-    IntColumn,
-)
+from phaser.columns import Column
+from phaser.columns.by_dtype import column_for
 from phaser.contracts.checks import CellCheck
 from phaser.contracts.dtypes import (
     BOOLEAN,
@@ -38,7 +31,12 @@ _MOSTLY = 0.5
 
 
 def typed_columns(contract: "Contract", table: Table) -> list[Column]:
-    """The contract's own columns, then one for each other column that must be cast.
+    """The contract's own columns, then its `extra_columns`."""
+    return [*contract.columns, *extra_columns(contract, table)]
+
+
+def extra_columns(contract: "Contract", table: Table) -> list[Column]:
+    """A column for each one that must be cast, and is not among the contract's own.
 
     The schema gives the types. A text column that it leaves open is read as what the steps
     compare it with, since they could not be evaluated otherwise.
@@ -46,11 +44,11 @@ def typed_columns(contract: "Contract", table: Table) -> list[Column]:
     >>> from phaser.contracts import Contract, Step
     >>> paid = Step("col_vals_gt", columns="fee", value=0)
     >>> loans = Contract("loans", schema={"ref": "Int64", "fee": None}, steps=[paid])
-    >>> typed_columns(loans, Table.of(pl.DataFrame({"ref": ["7"], "fee": ["1.5"]})))
+    >>> extra_columns(loans, Table.of(pl.DataFrame({"ref": ["7"], "fee": ["1.5"]})))
     [IntColumn('ref'), FloatColumn('fee')]
     """
     declared, compared = declared_types(contract), _compared_with(contract)
-    columns = list(contract.columns)
+    columns: list[Column] = []
     for name, found in table.schema.items():
         if not name.strip() or any(column.matches(name) for column in contract.columns):
             continue
@@ -85,30 +83,7 @@ def _as_declared(cells: pl.Series, names: Sequence[str]) -> Column | None:
         dtype = fractional[0]
     if cells.dtype not in _UNTYPED and family_of(cells.dtype) != family_of(dtype):
         return None
-    return _column_of(cells.name, dtype)
-
-
-def _column_of(name: str, dtype: Any) -> Column | None:
-    if dtype == pl.UInt64:
-        return IntColumn(name, min_value=0)
-    if dtype.is_integer() and dtype != pl.Int64:
-        low, high = pl.select(low=dtype.min(), high=dtype.max()).row(0)
-        return IntColumn(name, min_value=low, max_value=high)
-    if dtype.is_decimal():
-        return DecimalColumn(name, places=dtype.scale if isinstance(dtype, pl.Decimal) else None)
-    if isinstance(dtype, pl.Datetime):
-        return DateTimeColumn(name, default_tz=dtype.time_zone)
-    kinds: dict[Any, type[Column]] = {
-        pl.Int64: IntColumn,
-        pl.Float32: FloatColumn,
-        pl.Float64: FloatColumn,
-        pl.Boolean: BooleanColumn,
-        pl.Date: DateColumn,
-        pl.Datetime: DateTimeColumn,
-        pl.Time: TimeColumn,
-    }
-    kind = kinds.get(dtype.base_type())
-    return kind(name) if kind else None
+    return column_for(cells.name, dtype, TimeColumn)
 
 
 def _compared_with(contract: "Contract") -> dict[str, str | None]:
@@ -140,7 +115,7 @@ def _as_compared(cells: pl.Series, family: str | None) -> Column | None:
         BOOLEAN: pl.Boolean(),
         TIME: pl.Time(),
     }
-    return _column_of(cells.name, dtypes[family]) if family in dtypes else None
+    return column_for(cells.name, dtypes[family], TimeColumn) if family in dtypes else None
 
 
 def _all_whole(cells: pl.Series) -> bool:

@@ -5,15 +5,7 @@ from decimal import Decimal
 
 import polars as pl
 
-from phaser.columns import (
-    BooleanColumn,
-    Column,
-    DateColumn,
-    DateTimeColumn,
-    DecimalColumn,
-    FloatColumn,
-    IntColumn,
-)
+from phaser.columns.by_dtype import column_for
 from phaser.columns.survey import Survey
 from phaser.errors import TableError, listing
 from phaser.extras import Extra, name_of
@@ -21,20 +13,13 @@ from phaser.rules import Unique
 from phaser.steps.base import BuiltinStep, Step
 from phaser.steps.builtin.shared import Columns, headers_of, names_of
 from phaser.steps.ledger import Ledger
-from phaser.table import Table
+from phaser.table import Origin, Table
 from phaser.table.convert import frame_of
 from phaser.table.native import native
 from phaser.table.text import as_text
 from phaser.table.values import series_of, split_like, take
 
-_READERS: dict[object, type[Column]] = {
-    pl.Int64: IntColumn,
-    pl.Float64: FloatColumn,
-    pl.Decimal: DecimalColumn,
-    pl.Boolean: BooleanColumn,
-    pl.Date: DateColumn,
-    pl.Datetime: DateTimeColumn,
-}
+_KEY = "__phaser_key__"
 
 
 def lookup(source: str | Extra, on: Columns) -> Step:
@@ -63,12 +48,10 @@ def lookup(source: str | Extra, on: Columns) -> Step:
                 code="duplicate_column",
                 column=clash[0],
             )
-        at = _matches(name, table, headers_of(table, keys), side, theirs)
-        return table.with_columns(
-            {h: split_like(take(side.column(h), at), table.chunks) for h in added}
-        )
+        return _joined(name, table, headers_of(table, keys), side, theirs)
 
-    return BuiltinStep("lookup", apply, extra_sources=[name], by_row=True)
+    options = {"source": name, "on": keys}
+    return BuiltinStep("lookup", apply, extra_sources=[name], by_row=True, options=options)
 
 
 def _side_table(name: str, data: object, keys: list[str]) -> Table:
@@ -87,16 +70,43 @@ def _side_table(name: str, data: object, keys: list[str]) -> Table:
     return Table.of(pl.DataFrame([*columns, series_of(label, list(data.values()))]))
 
 
-def _matches(name: str, table: Table, ours: list[str], side: Table, theirs: list[str]) -> pl.Series:
-    """For each row, the position of its match in `side`."""
-    pairs = [
-        _comparable(table.column(a), side.column(b)) for a, b in zip(ours, theirs, strict=True)
-    ]
-    left, right = (
-        pl.DataFrame([pair[which].alias(f"key {i}") for i, pair in enumerate(pairs)])
-        for which in (0, 1)
-    )
-    keys = left.columns
+def _joined(name: str, table: Table, ours: list[str], side: Table, theirs: list[str]) -> Table:
+    # Each pair of key columns gets one type. Text is read as the other side's, so `05` finds 5.
+    keyed, sources, right, spelt = table, [], [], []
+    for index, (our, their) in enumerate(zip(ours, theirs, strict=True)):
+        other, dtype = native(side.column(their)), table.schema[our]
+        # Only these are read by what the whole column holds, such as its order of day and month.
+        if dtype == pl.Object or (dtype == pl.String and other.dtype != pl.String):
+            cells = native(table.column(our))
+            read = _read_as(cells, other.dtype, table.origin)
+            other, dtype, our = _read_as(other, cells.dtype), read.dtype, f"{_KEY}{index}"
+            keyed = keyed.with_columns({our: split_like(read, table.chunks)})
+        else:
+            other = _read_as(other, dtype)
+        spelt.append(dtype != other.dtype or dtype in (pl.Object, pl.String, pl.Null))
+        sources.append(our)
+        right.append(other)
+    positions = _positions(name, _keys(right, spelt), side, theirs)
+    added = [side.column(header) for header in side.headers if header not in theirs]
+
+    def extended(chunk: pl.DataFrame) -> pl.DataFrame:
+        left = _keys([chunk.get_column(source) for source in sources], spelt)
+        at = left.join(positions, on=left.columns, how="left", maintain_order="left")["at"]
+        own = chunk.get_columns()
+        return pl.DataFrame([*own[:width], *(take(column, at) for column in added), own[-1]])
+
+    width = len(table.headers)
+    return keyed.map(extended)
+
+
+def _keys(columns: list[pl.Series], spelt: list[bool]) -> pl.DataFrame:
+    keys = (column.alias(f"key {index}") for index, column in enumerate(columns))
+    return pl.DataFrame([_spelling(k) if s else k for k, s in zip(keys, spelt, strict=True)])
+
+
+def _positions(name: str, right: pl.DataFrame, side: Table, theirs: list[str]) -> pl.DataFrame:
+    """Each key of `side`, with its position there under `at`."""
+    keys = right.columns
     # Rows that repeat in full give the same answer.
     values = [header for header in side.headers if header not in theirs]
     right = right.hstack(Unique().keys(side, values)) if values else right
@@ -113,27 +123,16 @@ def _matches(name: str, table: Table, ours: list[str], side: Table, theirs: list
             "no one answer. Remove the duplicate.",
             code="duplicate_key",
         )
-    return left.join(right.select(*keys, "at"), on=keys, how="left", maintain_order="left")["at"]
+    return right.select(*keys, "at")
 
 
-def _comparable(ours: pl.Series, theirs: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """Two key columns in one type. Text is read as the other side's type, so `05` finds 5."""
-    left, right = native(ours).alias(""), native(theirs).alias("")
-    if left.dtype != right.dtype:
-        left, right = (
-            _read_as(left, right.dtype, ours.name),
-            _read_as(right, left.dtype, theirs.name),
-        )
-    if left.dtype == right.dtype and left.dtype not in (pl.Object, pl.String, pl.Null):
-        return left, right
-    return _spelling(left), _spelling(right)
-
-
-def _read_as(values: pl.Series, dtype: pl.DataType, name: str) -> pl.Series:
-    reader = IntColumn if dtype.is_integer() else _READERS.get(dtype.base_type())
-    if values.dtype != pl.String or reader is None:
+def _read_as(values: pl.Series, dtype: pl.DataType, origin: Origin | None = None) -> pl.Series:
+    # Without the type's places, since a key that is rounded would find the wrong row.
+    reader = column_for(values.name, dtype.base_type()) if values.dtype == pl.String else None
+    if reader is None:
         return values
-    return native(reader(name).cast_many(values, Survey(name, [values]))[0])
+    cells = values.alias("")
+    return native(reader.cast_many(cells, Survey(values.name, [cells], origin=origin))[0])
 
 
 def _spelling(values: pl.Series) -> pl.Series:
@@ -143,7 +142,7 @@ def _spelling(values: pl.Series) -> pl.Series:
         text = _without_zeros(text).zip_with(numbers, text)
     elif values.dtype.is_numeric():
         text = _without_zeros(text)
-    return text.replace("", None)
+    return text.replace("", None).alias(values.name)
 
 
 def _without_zeros(numbers: pl.Series) -> pl.Series:
