@@ -5,7 +5,6 @@ from typing import Final, NamedTuple
 
 import polars as pl
 
-from phaser.contracts.casting import typed_columns
 from phaser.contracts.checks import RowCheck
 from phaser.contracts.contract import Contract
 from phaser.contracts.data import TableData
@@ -16,7 +15,7 @@ from phaser.rules.keys import by_position
 from phaser.table import Table
 from phaser.table.text import as_text
 
-__all__ = ["UNEVALUATED", "StepFindings", "check_steps", "typed_columns"]
+__all__ = ["UNEVALUATED", "StepFindings", "check_steps"]
 
 # The code of a step that could not be judged. Other codes are the step's method.
 UNEVALUATED: Final = "unevaluated"

@@ -21,7 +21,12 @@ def module_from_file(path: Path) -> ModuleType:
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec and spec.loader
     sys.modules[name] = module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    try:
+        spec.loader.exec_module(module)
+    except BaseException:
+        # Or the next attempt would find the half that ran.
+        del sys.modules[name]
+        raise
     return module
 
 

@@ -10,7 +10,7 @@ from phaser.quality.assertions import unmet
 from phaser.quality.custom import run_custom
 from phaser.quality.metrics import METRICS, Unmeasurable
 from phaser.quality.rule import CUSTOM, EXPRESSION, QualityRule, quality_rules
-from phaser.quality.sql import failing_rows
+from phaser.quality.sql_readings import failing_rows
 from phaser.quality_report import Outcome, QualityReport
 from phaser.table import PHASER_ROW_NUM
 

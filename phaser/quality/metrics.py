@@ -1,7 +1,8 @@
 """The built-in measurements. Each takes a rule's options and the columns that it names."""
 
+import math
 from collections.abc import Callable, Mapping
-from decimal import Decimal
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -131,11 +132,11 @@ def _aggregate(name: str) -> Metric:
         if numbers.is_empty() and name != "sum":
             raise Unmeasurable(f"column {numbers.name!r} has no values, so it has no {name}")
         exact = not numbers.dtype.is_float()
-        if not isinstance(numbers.dtype, pl.Decimal):
-            # Narrower sums would wrap around, or lose digits.
-            numbers = numbers.cast(pl.Int128) if exact else _widened(numbers)
-        found = getattr(numbers, "sum" if name == "mean" and exact else name)()
-        if not Decimal(found).is_finite():
+        if exact and name in ("sum", "mean"):
+            found = _exact_sum(numbers)
+        else:
+            found = getattr(numbers if exact else _widened(numbers), name)()
+        if not exact and not math.isfinite(found):
             raise Unmeasurable(f"the {name} of column {numbers.name!r} is not finite")
         if not exact:
             return Measure(found)
@@ -143,6 +144,16 @@ def _aggregate(name: str) -> Metric:
         return Measure(int(ratio) if ratio.denominator == 1 and name != "mean" else float(ratio))
 
     return Metric(measure, ("column",), (("column",),))
+
+
+def _exact_sum(numbers: pl.Series) -> Any:
+    """Of whole numbers or decimals, with no nulls. Polars' own sums wrap around or overflow."""
+    if numbers.dtype.is_integer() and numbers.dtype not in (pl.Int128, pl.UInt128):
+        return numbers.cast(pl.Int128).sum()
+    if numbers.dtype.is_decimal():
+        with suppress(pl.exceptions.ComputeError):
+            return numbers.sum()
+    return sum(map(Fraction, numbers.to_list()))
 
 
 def _widened(floats: pl.Series) -> pl.Series:

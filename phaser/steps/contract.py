@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from phaser.contracts import Contract
-from phaser.contracts.casting import declared_types
+from phaser.contracts.casting import declared_types, extra_columns
 from phaser.contracts.data import TableData
-from phaser.contracts.in_table import check_steps, typed_columns
+from phaser.contracts.in_table import check_steps
 from phaser.errors import TableError
 from phaser.events import ERROR, WARNING
 from phaser.quality import QualityRule, evaluate_quality, unprocessed_report
+from phaser.quality.sql import is_row_wise
 from phaser.quality_report import INFO, Outcome, QualityReport
 from phaser.steps.base import Step
 from phaser.steps.columns import report_columns
@@ -36,7 +37,7 @@ class RecordChecks(Step):
         good = table
         # Cells that come from a file are text until something says what they are.
         if table.origin.lines is not None:
-            columns = typed_columns(self.contract, table)[len(self.contract.columns) :]
+            columns = extra_columns(self.contract, table)
             try:
                 good = report_columns(table, columns, ledger, self.policy)
             except TableError as error:
@@ -81,9 +82,24 @@ class QualityStep(Step):
         named = [name for rule in self.rules for name in rule.named_columns]
         data = TableData(table.assuming(named), empty_is_null=table.origin.lines is not None)
         evaluate_quality(self.rules, data.frame(data.names), report=found)
-        for outcome in found.outcomes:
+        for rule, outcome in zip(self.rules, found.outcomes, strict=True):
             if outcome.passed is False and outcome.severity != INFO:
-                why = f": {outcome.message}" if outcome.message else ""
-                message = f"The quality rule {outcome.name!r} failed{why}"
+                message = _failure(rule, outcome)
                 ledger.note(ERROR if outcome.blocks else WARNING, message, "quality")
         return table
+
+
+def _failure(rule: QualityRule, outcome: Outcome) -> str:
+    """For the log. A run's record keeps no message."""
+    expression = rule.options.get("expression")
+    facts = []
+    if outcome.observed is not None:
+        unit = " percent" if rule.options.get("unit") == "percent" else ""
+        facts.append(f"observed {outcome.observed}{unit}")
+    if expression and outcome.observed is not None and not rule.assertions:
+        rows = f" for {outcome.observed:,} of the rows" if is_row_wise(expression) else ""
+        facts = [f"it is not true{rows}"]
+    elif outcome.message:
+        facts.append(outcome.message)
+    named = f"{outcome.name!r} ({expression})" if expression else repr(outcome.name)
+    return f"The quality rule {named} failed{': ' * bool(facts)}{'; '.join(facts)}"

@@ -1,7 +1,8 @@
 import polars as pl
 
 from phaser import Actions, Contract, IntColumn, Step
-from phaser.contracts.in_table import check_steps, typed_columns
+from phaser.contracts.casting import typed_columns
+from phaser.contracts.in_table import check_steps
 from phaser.table import Origin, Table
 from phaser.table.values import ABSENT, objects
 

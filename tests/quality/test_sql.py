@@ -116,3 +116,40 @@ def test_a_long_expression_works_up_to_the_limit():
     assert outcome(f"n IN ({', '.join(map(str, range(5000)))})").observed == 1
     with pytest.raises(ValueError, match="limit is 200 operators"):
         QualityRule.from_dict(rule("n" + " + 1" * 5000))
+
+
+@pytest.mark.parametrize(
+    ("expression", "failing"),
+    [
+        ("a * b >= 0", 1),
+        ("NOT a * b < 0", 1),
+        ("a / b > 0", 1),
+        ("b = 0 OR a / b > 0", 0),
+        ("CASE WHEN b > 0 THEN LN(a / b) > 0 ELSE true END", 0),
+        ("SUM(a) > 0 AND SUM(a) * 2 > 0", 0),
+        ("small + small = 400", 0),
+        ("b < '10'", 0),
+    ],
+)
+def test_a_row_never_passes_or_fails_by_a_wrong_number(expression, failing):
+    small = pl.Series([200] * 3, dtype=pl.UInt8)
+    frame = pl.DataFrame({"a": [2**62, 2**62, 6], "b": [4, 0, 2], "small": small})
+
+    assert outcome(expression, frame).observed == failing
+
+
+def test_an_aggregate_of_wrong_numbers_is_no_measurement():
+    found = outcome("SUM(1 / (n - 1)) > 0")
+
+    assert (found.passed, found.message) == (False, "the expression divides by zero")
+
+
+@pytest.mark.parametrize(
+    ("value", "dtype"),
+    [(2**63 - 1, pl.Int64), (2**126, pl.Int128), (10**38 - 1, pl.Decimal(38, 0)), (255, pl.UInt8)],
+)
+def test_a_sum_never_wraps(value, dtype):
+    frame = pl.DataFrame({"n": pl.Series([str(value)] * 3).cast(dtype)})
+    rules = [{"name": "total", "rule": "sum", "column": "n"}]
+
+    assert evaluate_quality(rules, frame).outcomes[0].observed == 3 * value

@@ -5,11 +5,12 @@ from typing import Any
 
 from phaser.columns.base import as_list
 from phaser.contracts.files.columns import column_of
-from phaser.pipeline.yaml import table_steps
+from phaser.pipeline.yaml import sql_steps, table_steps
 from phaser.pipeline.yaml.document import Document
 from phaser.quality.entry import Entry, is_text
 from phaser.steps import Step, builtin
 from phaser.steps.columns import ColumnsStep
+from phaser.table import PHASER_ROW_NUM
 
 # Other names for types, as SQL and JSON Schema have them.
 _TYPE_NAMES = {
@@ -29,7 +30,14 @@ def steps_of(operation: Entry, document: Document) -> list[Step]:
 def _mapping(operation: Entry, key: str) -> Entry:
     if not (entry := operation.child(key)).data:
         raise operation.unexpected(key, "a mapping of one or more columns")
+    for name in entry.data:
+        _refuse_reserved(entry, name, name)
     return entry
+
+
+def _refuse_reserved(entry: Entry, key: str, name: str) -> None:
+    if name == PHASER_ROW_NUM:
+        raise entry.error(f"{name} is reserved for row numbers. Use another name.", key)
 
 
 def _names(entry: Entry, key: str) -> list[str]:
@@ -49,7 +57,10 @@ def _long_form(operation: Entry, key: str, main: str, *others: str) -> tuple[Ent
 
 def _rename(operation: Entry, key: str, _: Document) -> Iterator[Step]:
     entry = _mapping(operation, key)
-    yield table_steps.rename({old: entry.text(old, needed=True) for old in entry.data})
+    names = {old: entry.text(old, needed=True) for old in entry.data}
+    for old, new in names.items():
+        _refuse_reserved(entry, old, new)
+    yield table_steps.rename(names)
 
 
 def _convert(operation: Entry, key: str, _: Document) -> Iterator[Step]:
@@ -80,7 +91,7 @@ def _add(operation: Entry, key: str, _: Document) -> Iterator[Step]:
             if isinstance(given, list | dict):
                 raise ValueError("expected a SQL expression or a value.")
             step = (
-                table_steps.sql_add(name, given)
+                sql_steps.sql_add(name, given)
                 if isinstance(given, str)
                 else builtin.derive(**{name: given})
             )
@@ -90,7 +101,7 @@ def _add(operation: Entry, key: str, _: Document) -> Iterator[Step]:
 def _filter(operation: Entry, key: str, _: Document) -> Iterator[Step]:
     text = operation.text(key, needed=True)
     with operation.blame(key):
-        step = table_steps.sql_filter(text)
+        step = sql_steps.sql_filter(text)
     yield step
 
 
@@ -99,7 +110,7 @@ def _select(operation: Entry, key: str, _: Document) -> Iterator[Step]:
 
 
 def _drop(operation: Entry, key: str, _: Document) -> Iterator[Step]:
-    yield builtin.drop_columns(_names(operation, key))
+    yield table_steps.drop(_names(operation, key))
 
 
 def _sort(operation: Entry, key: str, _: Document) -> Iterator[Step]:
@@ -111,7 +122,7 @@ def _sort(operation: Entry, key: str, _: Document) -> Iterator[Step]:
         return len(flags) == len(names) and all(isinstance(flag, bool) for flag in flags)
 
     descending = entry.get("descending", fits, "true or false, or one of those for each column")
-    yield builtin.sort_by(names, descending=descending or False)
+    yield table_steps.sort(names, descending or False)
 
 
 def _distinct(operation: Entry, key: str, _: Document) -> Iterator[Step]:

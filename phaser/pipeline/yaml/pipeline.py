@@ -15,6 +15,7 @@ from phaser.pipeline.pipeline import Pipeline
 from phaser.pipeline.yaml.document import Document
 from phaser.pipeline.yaml.operations import lookup_key
 from phaser.pipeline.yaml.steps import POLICY_NAMES, Pattern, lookups, node_of
+from phaser.pipeline.yaml.wording import YamlLog
 from phaser.quality.entry import Entry, given
 from phaser.runner import in_order
 
@@ -49,10 +50,19 @@ class YamlPipeline(Pipeline):
                 working_dir=folder and document.folder / folder,
             )
             self._declared = _ordered(root, document)
+        self._files = document.files
+        self._python_phases = {s.data["id"] for s in root.children("steps") if "phase" in s}
         super().__init__(variables=document.variables, **declared | given(**options))
 
     def plans(self) -> list[PhasePlan]:
         return [node.plan for node in self._declared]
+
+    def _declared_in(self) -> list[Path]:
+        return self._files
+
+    def _start_context(self) -> None:
+        super()._start_context()
+        self.context.log = YamlLog(self._python_phases)
 
     def _outline(self) -> tuple[list[PhasePlan], dict[str, str | None]]:
         plans = [

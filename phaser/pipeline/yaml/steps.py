@@ -20,13 +20,13 @@ from phaser.phase import Phase
 from phaser.phase.plan import PhasePlan
 from phaser.pipeline.job import DeadLetters, Feed, Node, Target
 from phaser.pipeline.yaml.document import Document
+from phaser.pipeline.yaml.gate_steps import GateChecks, GateColumns
 from phaser.pipeline.yaml.load_checks import load_checks
 from phaser.pipeline.yaml.operations import lookup_key, steps_of
 from phaser.policy import ON_ERROR_COLLECT, ON_ERROR_DROP_ROW, POLICIES
 from phaser.quality.entry import Entry, given
 from phaser.steps import Step
-from phaser.steps.columns import ColumnsStep
-from phaser.steps.contract import QualityStep, RecordChecks
+from phaser.steps.contract import QualityStep
 
 QUARANTINE = "quarantine"
 # The error policies, and the other names that they have in YAML.
@@ -96,12 +96,13 @@ def _plan(step: Entry, document: Document) -> PhasePlan:
         kind = document.imported(step, "phase", step.text("phase"))
         if not (isinstance(kind, type) and issubclass(kind, Phase)):
             raise step.unexpected("phase", "a subclass of Phase")
-        phase = kind()
+        with document.running(step, "phase", kind.__name__):
+            phase = kind()
     else:
         steps = [
             made for entry in step.children("operations") for made in steps_of(entry, document)
         ]
-        steps += [document.imported(step, "step", name) for name in as_list(step.data.get("step"))]
+        steps += [_step_named(step, name, document) for name in as_list(step.data.get("step"))]
         phase = Phase()
         options |= {
             "steps": steps,
@@ -112,9 +113,18 @@ def _plan(step: Entry, document: Document) -> PhasePlan:
         return PhasePlan.of(phase)
 
 
+def _step_named(step: Entry, name: Any, document: Document) -> Any:
+    found = document.imported(step, "step", name)
+    if not isinstance(found, Step) and not hasattr(found, "as_step"):
+        advice = "In its module, decorate it with @row_step, @batch_step or @dataframe_step."
+        raise step.error(f"{name} is not a step. {advice}", "step")
+    return found
+
+
 def _gate(entry: Entry, document: Document) -> _Gate:
     entry.only(("ref", "validate", "quality", "on_error", "dlq"), "of a step's contract")
     path = _path(entry, "ref", document, "object")
+    document.files.append(path)
     try:
         contract = Contract.from_yaml(path, object_name=_file(entry, "ref").text("object"))
     except (OSError, TypeError, ValueError) as error:
@@ -123,7 +133,8 @@ def _gate(entry: Entry, document: Document) -> _Gate:
     policy = POLICY_NAMES.get(name, ON_ERROR_DROP_ROW)
     steps: list[Step] = []
     if entry.flag("validate") is not False:
-        steps += [ColumnsStep(contract.columns, policy), RecordChecks(contract, policy)]
+        kinds = GateColumns, GateChecks
+        steps += [kind(contract, policy, policy_given="on_error" in entry) for kind in kinds]
     if entry.flag("quality") is not False and contract.quality:
         steps.append(QualityStep(contract.quality))
     if name != QUARANTINE:

@@ -1,23 +1,22 @@
 """Operations that only YAML needs: in Python, columns and Polars expressions do these jobs."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import polars as pl
 
-from phaser.contracts.files.columns import TYPES
+from phaser.columns.by_dtype import column_for
+from phaser.contracts.files.types.time import TimeColumn
 from phaser.errors import DataException, TableError
 from phaser.quality.metrics import Unmeasurable
-from phaser.quality.sql import columns_of, parse_condition, readings
+from phaser.quality.sql_readings import mostly_numerals, numbers_of
+from phaser.steps import builtin
 from phaser.steps.base import BuiltinStep, Step
 from phaser.steps.ledger import Ledger
 from phaser.table import Table
-from phaser.table.native import native
 from phaser.table.text import as_text, text_of
-from phaser.table.values import filled_with, missing_cells, overlay, series_of, split_like
-
-_QUOTED = re.compile(r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`|<>""")
+from phaser.table.values import filled_with, missing_cells, overlay, series_of, unify
 
 
 def rename(names: Mapping[str, str]) -> Step:
@@ -32,16 +31,28 @@ def rename(names: Mapping[str, str]) -> Step:
             lambda chunk: pl.DataFrame([c.alias(new.get(c.name, c.name)) for c in chunk])
         )
 
-    return BuiltinStep("rename", apply)
+    return BuiltinStep("rename", apply, by_row=True)
+
+
+def drop(names: list[str]) -> Step:
+    def apply(table: Table, ledger: Ledger) -> Table:
+        table = builtin.drop_columns(names).run(table, ledger)
+        if not table.headers:
+            raise TableError("This drops every column. Keep at least one.", code="no_columns")
+        return table
+
+    return BuiltinStep("drop_columns", apply, by_row=True)
 
 
 def to_text(names: Sequence[str]) -> Step:
     def apply(table: Table, _: Ledger) -> Table:
         table = table.assuming(names)
-        texts = {name: as_text(table.column(name)) for name in map(table.find, names)}
-        return table.with_columns({n: split_like(text, table.chunks) for n, text in texts.items()})
+        headers = set(map(table.find, names))
+        return table.map(
+            lambda chunk: pl.DataFrame([as_text(c) if c.name in headers else c for c in chunk])
+        )
 
-    return BuiltinStep("convert", apply)
+    return BuiltinStep("convert", apply, by_row=True)
 
 
 def defaults(values: Mapping[str, tuple[Any, Any]]) -> Step:
@@ -50,86 +61,62 @@ def defaults(values: Mapping[str, tuple[Any, Any]]) -> Step:
     def apply(table: Table, _: Ledger) -> Table:
         for name, (value, spelling) in values.items():
             table = table.assuming([name])
-            cells = table.column(table.find(name))
-            at = missing_cells(cells).arg_true()
-            default = series_of("", [_as_type_of(cells, value, spelling)])
-            filled = overlay(cells, at, default.gather(filled_with(0, len(at))), widen=True)
-            table = table.with_columns({cells.name: split_like(filled, table.chunks)})
+            header = table.find(name)
+            default = series_of("", [_as_type_of(header, table.schema[header], value, spelling)])
+            parts = _parts(table, header, partial(_filled, default))
+            table = table.with_columns({header: unify(parts, widen=True)})
         return table
 
-    return BuiltinStep("defaults", apply)
+    return BuiltinStep("defaults", apply, by_row=True)
 
 
-def _as_type_of(cells: pl.Series, value: Any, spelling: Any) -> Any:
-    if cells.dtype == pl.String:
+def _parts(table: Table, name: str, change: Callable[[pl.Series], pl.Series]) -> list[pl.Series]:
+    return [change(chunk.get_column(name).alias("")) for chunk in table.chunks]
+
+
+def _filled(default: pl.Series, cells: pl.Series) -> pl.Series:
+    at = missing_cells(cells).arg_true()
+    return overlay(cells, at, default.gather(filled_with(0, len(at))), widen=True)
+
+
+def _as_type_of(name: str, dtype: pl.DataType, value: Any, spelling: Any) -> Any:
+    if dtype == pl.String:
         return text_of(spelling)
-    for kind, *_ in TYPES.values():
-        if getattr(kind, "dtype", pl.Null).base_type() == cells.dtype.base_type() != pl.Null:
-            try:
-                return kind(cells.name).cast(value)
-            except DataException as error:
-                raise TableError(f"The default of {error.message}.", code="cast") from None
-    return value
-
-
-def sql_filter(text: str) -> Step:
-    parse_condition(text)
-
-    def apply(table: Table, _: Ledger) -> Table:
-        mask = _evaluated(table, text)
-        if mask.dtype not in (pl.Boolean, pl.Null):
-            raise TableError(f"{text!r} is not true or false. Add a comparison.", code="expression")
-        return table.filter(mask.cast(pl.Boolean).fill_null(False))
-
-    return BuiltinStep("filter", apply)
-
-
-def sql_add(name: str, text: str) -> Step:
-    parse_condition(text)
-
-    def apply(table: Table, _: Ledger) -> Table:
-        if table.open_headers:
-            return table.assuming([name])
-        return table.with_columns({name: split_like(_evaluated(table, text), table.chunks)})
-
-    return BuiltinStep("add", apply)
-
-
-def _evaluated(table: Table, text: str) -> pl.Series:
-    """The expression's values. Columns of plain numerals count as numbers where it computes."""
-    expression = parse_condition(text)
-    names = columns_of(expression) or []
-    columns = [native(table.column(table.find(name))).alias(name) for name in names]
-    # An empty cell is null, unless the expression itself speaks of empty text.
-    if "''" not in _QUOTED.findall(text):
-        columns = [c.replace("", None) if c.dtype == pl.String else c for c in columns]
-    frame = pl.DataFrame(columns) if columns else pl.DataFrame(height=table.height)
-    operators = _QUOTED.sub("", text).lower()
-    computes = re.search(r"[-+*/%<>]|\bbetween\b", operators)
-    reason = ""
+    # A default may have more places than the cells.
+    column = column_for(name, dtype.base_type() if dtype.is_decimal() else dtype, TimeColumn)
     try:
-        typings = list(readings(frame, text, numbers_first=bool(computes)))
-    except Unmeasurable as error:
-        typings, reason = [], str(error)
-    for reading in typings:
-        try:
-            # Only a query knows the columns' types, and so that '2024-01-31' stands for a date.
-            values = reading.sql(f"SELECT ({text}) FROM self").to_series()
-            values = (
-                values if len(values) == table.height else values.new_from_index(0, table.height)
-            )
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-            reason = reason or str(error).partition("\n")[0]
-            continue
-        # Polars would join the text of two columns that are added.
-        if (
-            values.dtype != pl.String
-            or "+" not in operators
-            or re.search(r"\|\||\w\(|\bcase\b", operators)
-        ):
-            return values
-        reason = "text cannot be added; join it with ||"
-    raise TableError(
-        f"{text!r} cannot be evaluated: {reason}. If a column is still text, convert it first.",
-        code="expression",
-    )
+        return column.cast(value) if column else value
+    except DataException as error:
+        raise TableError(f"The default of {error.message}.", code="cast") from None
+
+
+def sort(names: list[str], descending: bool | list[bool]) -> Step:
+    """`sort_by`, but text that is mostly numerals goes by number, as it does in a filter."""
+
+    def apply(table: Table, ledger: Ledger) -> Table:
+        flags = descending if isinstance(descending, list) else [descending] * len(names)
+        keyed = table
+        order: dict[str, bool] = {}
+        for header, flag in zip(map(table.find, names), flags, strict=True):
+            numeric = _numeric_keys(table, header)
+            keys = {f"__phaser_key_{at}__{header}": key for at, key in enumerate(numeric)}
+            keyed = keyed.with_columns(keys)
+            order |= {key: flag for key in keys or [header] if key not in order}
+        step = builtin.sort_by(list(order), descending=list(order.values()))
+        return step.run(keyed, ledger).select(table.headers)
+
+    options = {"columns": names, "descending": descending, "numerals_as_numbers": True}
+    return BuiltinStep("sort_by", apply, options=options)
+
+
+def _numeric_keys(table: Table, name: str) -> list[list[pl.Series]]:
+    if not mostly_numerals(table, name):
+        return []
+    try:
+        return [numbers_of(table, name)]
+    except Unmeasurable:
+        # The numerals by number, and then what is left as text.
+        texts = _parts(table, name, lambda text: text.replace("", None))
+        numbers = [text.str.strip_chars().cast(pl.Float64, strict=False) for text in texts]
+        kinds = [n.is_null().set(t.is_null(), None) for n, t in zip(numbers, texts, strict=True)]
+        return [kinds, numbers, texts]

@@ -464,7 +464,7 @@ TRANSFORM = START + "  - id: tidy\n    type: transform\n    input: read\n"
         ),
         (TRANSFORM + "    phase: absent_module:Clean", 6, "no module 'absent_module'"),
         (TRANSFORM + "    phase: orders:Orders", 6, "subclass of Phase"),
-        (TRANSFORM + "    step: os:getcwd", 3, "among its steps"),
+        (TRANSFORM + "    step: os:getcwd", 6, "is not a step"),
         (TRANSFORM + "    step: '${CODE}'", 6, "cannot name code"),
     ],
 )
