@@ -108,8 +108,10 @@ class Context:
         return self.locate(row) if self.locate else None
 
     def phase_has_errors(self, name: Any) -> bool:
-        errors = self.log.problems().filter(type=events.ERROR) if self.log.error_count else None
-        return errors is not None and getattr(name, "name", name) in errors["phase"]
+        return bool(self.log.error_count) and any(
+            getattr(name, "name", name) in batch.filter(type=events.ERROR)["phase"]
+            for batch in self.log.batches(fields=["phase", "type"])
+        )
 
     def get_events(self, phase: Any = None, row_num: int | str | None = None) -> Any:
         """Lists of events by row number (`"none"` for no row), or the list for `row_num`."""

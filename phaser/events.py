@@ -1,12 +1,15 @@
 """The one event log. The text log, rejects files and results are views of it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Final, NamedTuple
 
 import polars as pl
 
 from phaser.policy import ON_ERROR_DROP_ROW, ON_ERROR_WARN
 from phaser.table import ROW_NUM_TYPE, Origin
+from phaser.table.cells import Loading
+from phaser.table.chunk import Chunk, cut
+from phaser.table.values import filled_with
 
 ERROR: Final = "ERROR"
 WARNING: Final = "WARNING"
@@ -31,6 +34,8 @@ SCHEMA: Final = pl.Schema(
 
 _SHOWN_CHARACTERS = 200
 _BUFFERED = 10_000
+_BATCH_ROWS = 2**18
+_FIELDS: Final = tuple(SCHEMA)
 
 
 class Event(NamedTuple):
@@ -58,15 +63,29 @@ def about_cell(column: pl.Expr, value: pl.Expr, remark: pl.Expr) -> pl.Expr:
     return pl.concat_str(column, pl.lit(": found "), found, pl.lit("; "), remark)
 
 
+class _Batch(NamedTuple):
+    varying: Chunk
+    shared: dict[str, Any]
+    # Its lowest and highest row numbers.
+    span: tuple[Any, Any]
+
+    def frame(self, names: Sequence[str]) -> pl.DataFrame:
+        own = self.varying.select(name for name in names if name in self.varying.columns).frame()
+        return own.with_columns(
+            pl.lit(self.shared.get(name), SCHEMA[name]).alias(name)
+            for name in names
+            if name not in own
+        ).select(names)
+
+
 class EventLog:
-    """Events as frames, so that a million bad rows are not a million Python objects."""
+    """Events in chunks, so that a million bad rows are not a million Python objects."""
 
     def __init__(self) -> None:
         # Gives each event its file line.
         self.origin = Origin()
         self.error_count = 0
-        self._batches: list[pl.DataFrame] = []
-        self._filtered: set[int] = set()
+        self._batches: list[_Batch] = []
         self._buffer: list[Event] = []
 
     def add(self, event: Event) -> None:
@@ -81,42 +100,70 @@ class EventLog:
         self.flush()
         if varying.is_empty():
             return
-        if shared.get("code") == FILTERED:
-            self._filtered.add(len(self._batches))
-        fields = [
-            pl.col(name).cast(dtype)
-            if name in varying.columns
-            else pl.lit(shared.get(name), dtype).alias(name)
-            for name, dtype in SCHEMA.items()
-        ]
-        batch = varying.with_columns(fields).select(SCHEMA.names())
-        self.error_count += int((batch["type"] == ERROR).sum())
-        self._append(batch)
+        if "type" in varying.columns:
+            self.error_count += int((varying["type"] == ERROR).sum())
+        elif shared.get("type") == ERROR:
+            self.error_count += varying.height
+        self._append(varying, shared)
 
     def flush(self) -> None:
         if self._buffer:
             buffered, self._buffer = self._buffer, []
-            self._append(pl.DataFrame(buffered, schema=SCHEMA, orient="row"))
+            self._append(pl.DataFrame(buffered, schema=SCHEMA, orient="row"), {})
 
-    def _append(self, batch: pl.DataFrame) -> None:
-        lines = self.origin.lines_of(batch["row_num"])
-        self._batches.append(batch.with_columns(pl.col("line").fill_null(lines)))
+    def _append(self, varying: pl.DataFrame, shared: dict[str, Any]) -> None:
+        for part in cut(varying, _BATCH_ROWS):
+            fields = {c.name: c.cast(SCHEMA[c.name]) for c in part if c.name in SCHEMA}
+            for name in ("row_num", "line"):
+                fields.setdefault(name, filled_with(shared.get(name), part.height, SCHEMA[name]))
+            numbers, lines = fields["row_num"], fields["line"]
+            fields["line"] = lines.zip_with(lines.is_not_null(), self.origin.lines_of(numbers))
+            span = numbers.min(), numbers.max()
+            self._batches.append(_Batch(Chunk.of(pl.DataFrame(fields)), shared, span))
 
     def mark(self) -> int:
-        """A place in the log, for `problems(since=...)`."""
+        """A place in the log, for `since`."""
         self.flush()
         return len(self._batches)
 
+    def batches(
+        self, since: int = 0, fields: Sequence[str] = _FIELDS, filtered: bool = False
+    ) -> Sequence[pl.DataFrame]:
+        """The events so far, loaded some at a time. Rows `filtered` on purpose are no problem."""
+        return Loading(self._held(since, filtered), lambda batch: batch.frame(fields))
+
+    def _held(self, since: int, filtered: bool = False) -> list[_Batch]:
+        self.flush()
+        return [b for b in self._batches[since:] if filtered or b.shared.get("code") != FILTERED]
+
+    def about(self, since: int = 0) -> Callable[[pl.Series], pl.DataFrame]:
+        """A function that finds those of the problems so far that concern some rows."""
+        held = [batch for batch in self._held(since) if batch.span[0] is not None]
+
+        def problems_of(numbers: pl.Series) -> pl.DataFrame:
+            low, high = numbers.min() or 0, numbers.max() or 0
+            near = (b.frame(_FIELDS) for b in held if b.span[0] <= high and low <= b.span[1])
+            wanted = numbers.implode()
+            return _joined(events.filter(events["row_num"].is_in(wanted)) for events in near)
+
+        return problems_of
+
+    def numbers(self, since: int = 0, warnings: bool = True) -> pl.Series:
+        """The row number of each problem that has one."""
+        found = [
+            (events if warnings else events.filter(events["type"] != WARNING))["row_num"]
+            for events in self.batches(since, ["row_num"] if warnings else ["row_num", "type"])
+        ]
+        return pl.concat([pl.Series("row_num", dtype=ROW_NUM_TYPE), *found]).drop_nulls()
+
     def problems(self, since: int = 0) -> pl.DataFrame:
-        """Events other than rows filtered on purpose."""
-        indexes = range(since, self.mark())
-        return _joined(self._batches[index] for index in indexes if index not in self._filtered)
+        """Events other than rows filtered on purpose, all in memory."""
+        return _joined(self.batches(since))
 
     def frame(self) -> pl.DataFrame:
-        self.flush()
-        return _joined(self._batches)
+        return _joined(self.batches(filtered=True))
 
 
 def _joined(batches: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    frames: Sequence[pl.DataFrame] = list(batches)
+    frames = list(batches)
     return pl.concat(frames, rechunk=False) if frames else SCHEMA.to_frame()

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -26,7 +27,7 @@ def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     with ThreadPoolExecutor(threads, thread_name_prefix="phaser") as pool:
         ahead: deque[Future[R]] = deque()
         for item in chain(first, items):
-            ahead.append(pool.submit(function, item))
+            ahead.append(pool.submit(copy_context().run, function, item))
             if len(ahead) > threads:
                 yield ahead.popleft().result()
         while ahead:

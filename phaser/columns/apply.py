@@ -1,6 +1,6 @@
 """A phase's columns applied to its table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -10,19 +10,30 @@ from phaser.columns.column_run import PROBLEMS, ColumnRun
 from phaser.events import about_cell, event_type
 from phaser.parallel import in_parallel
 from phaser.policy import ON_ERROR_STOP_NOW, ON_ERROR_WARN, POLICIES
-from phaser.table import Table
+from phaser.table import PHASER_ROW_NUM, Table
+from phaser.table.cells import Loading
+from phaser.table.chunk import Chunk
+from phaser.table.table import counting
+from phaser.table.values import filled_with
 
 _WORTH_THREADS = 20_000
+
+# The problems in one chunk, each set with the name of its column.
+_Found = list[tuple[str, Chunk]]
 
 
 class Applied(NamedTuple):
     # Bad rows are still in it.
     table: Table
-    # Event fields, in row order.
-    problems: pl.DataFrame
+    # Event fields in row order, loaded a chunk at a time.
+    events: Sequence[pl.DataFrame]
     stopped: bool
     # Conventions that were inferred, by column.
     conventions: dict[str, dict[str, Any]]
+
+    @property
+    def problems(self) -> pl.DataFrame:
+        return pl.concat(list(self.events)) if self.events else pl.DataFrame()
 
 
 def apply_columns(table: Table, columns: Sequence[Column], policy: str) -> Applied:
@@ -32,41 +43,56 @@ def apply_columns(table: Table, columns: Sequence[Column], policy: str) -> Appli
     list((in_parallel if table.height > _WORTH_THREADS else map)(ColumnRun.run, plain))
     for index, run in enumerate(runs):
         if run.has_hooks:
-            run.run(_failed_rows(runs[:index], table.height))
-    problems = _problems(runs)
-    stops = (problems["policy"] == ON_ERROR_STOP_NOW).arg_true()
-    if len(stops):
-        problems = problems.head(stops[0] + 1)
-    changed = {run.column.name: parts for run in runs if (parts := run.changed())}
+            run.run(_failed_rows(runs[:index], table))
+    chunks, stopped = [], False
+    for index, found in enumerate(_by_chunk(runs)):
+        if found and not stopped:
+            chunks.append((index, found))
+            stopped = _first_stop(_problems(found, ["at", "policy"])) is not None
+    numbers = table.parts(PHASER_ROW_NUM)
+    events = Loading(chunks, lambda chunk: _as_events(_problems(chunk[1]), numbers[chunk[0]]))
     conventions = {run.column.name: run.survey.inferred for run in runs if run.survey.inferred}
-    events = _as_events(problems, table) if problems.height else pl.DataFrame()
-    return Applied(table.with_columns(changed), events, bool(len(stops)), conventions)
+    changed = table.with_columns({run.column.name: run.cells for run in runs})
+    return Applied(changed, events, stopped, conventions)
 
 
-def _problems(runs: Sequence[ColumnRun]) -> pl.DataFrame:
-    found = [
-        pl.concat(run.problems).with_columns(column=pl.lit(run.column.name))
-        for run in runs
-        if run.problems
-    ]
-    return pl.concat(found).sort("at", maintain_order=True) if found else PROBLEMS.to_frame()
+def _by_chunk(runs: Sequence[ColumnRun]) -> Iterator[_Found]:
+    for own in zip(*(run.problems for run in runs), strict=True):
+        yield [(run.column.name, c) for run, found in zip(runs, own, strict=True) for c in found]
 
 
-def _failed_rows(earlier: Sequence[ColumnRun], height: int) -> pl.Series | None:
-    problems = _problems(earlier).filter(pl.col("policy") != ON_ERROR_WARN)
-    if problems.is_empty():
-        return None
-    stops = problems.filter(pl.col("policy") == ON_ERROR_STOP_NOW)["at"]
-    failed = pl.int_range(height, eager=True) >= (stops[0] if len(stops) else height)
-    return failed.scatter(problems["at"], True)
+def _problems(found: _Found, fields: Sequence[str] = tuple(PROBLEMS)) -> pl.DataFrame:
+    frames = [chunk.select(fields).frame() for _, chunk in found]
+    names = pl.concat([filled_with(name, len(chunk)) for name, chunk in found])
+    return pl.concat(frames).with_columns(column=names).sort("at", maintain_order=True)
 
 
-def _as_events(problems: pl.DataFrame, table: Table) -> pl.DataFrame:
+def _first_stop(problems: pl.DataFrame) -> int | None:
+    stops = (problems["policy"] == ON_ERROR_STOP_NOW).arg_true()
+    return stops[0] if len(stops) else None
+
+
+def _failed_rows(earlier: Sequence[ColumnRun], table: Table) -> pl.Series | None:
+    masks, stopped = [], False
+    for chunk, found in zip(table.held, _by_chunk(earlier), strict=False):
+        failed = filled_with(stopped, len(chunk))
+        if found and not stopped:
+            problems = _problems(found, ["at", "policy"]).filter(pl.col("policy") != ON_ERROR_WARN)
+            if (stop := _first_stop(problems)) is not None:
+                failed, stopped = counting(len(chunk), 0) >= problems["at"][stop], True
+            failed = failed.scatter(problems["at"], True)
+        masks.append(failed)
+    return pl.concat(masks) if masks else None
+
+
+def _as_events(problems: pl.DataFrame, numbers: pl.Series) -> pl.DataFrame:
+    if (stop := _first_stop(problems)) is not None:
+        problems = problems.head(stop + 1)
     return problems.select(
         "column",
         "value",
         "code",
-        row_num=table.numbers.gather(problems["at"]),
+        row_num=numbers.gather(problems["at"]),
         type=pl.col("policy").replace_strict({policy: event_type(policy) for policy in POLICIES}),
         message=about_cell(pl.col("column"), pl.col("value"), pl.col("remark")),
     )

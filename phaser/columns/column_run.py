@@ -1,7 +1,8 @@
 """One column applied to one table: cast, fix, check."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property, partial
 from itertools import accumulate
 from typing import Any
 
@@ -13,7 +14,10 @@ from phaser.errors import DataException, PhaserError, TableError, describe, is_f
 from phaser.policy import ON_ERROR_STOP_NOW, policy_for
 from phaser.rules import failures
 from phaser.table import PHASER_ROW_NUM, Table
+from phaser.table.cells import Cells, loading, unify_cells
+from phaser.table.chunk import Chunk
 from phaser.table.records import cells_of, written_back
+from phaser.table.table import counting
 from phaser.table.text import as_text, text_of
 from phaser.table.values import (
     filled_with,
@@ -22,10 +26,9 @@ from phaser.table.values import (
     overlay,
     series_of,
     split_like,
-    unify,
 )
 
-# `at` is a position in the table, which after a sort is not a row number.
+# `at` is a position in a chunk, not a row number.
 PROBLEMS = pl.Schema(
     {
         "at": pl.UInt32,
@@ -37,34 +40,43 @@ PROBLEMS = pl.Schema(
 )
 
 
-@dataclass
 class _Part:
-    """The column's cells in one chunk."""
+    """The column's cells in one chunk. They are loaded while they are worked on."""
 
-    start: int
-    given: pl.Series
-    values: pl.Series
-    # Cells that need no more work: they failed, or their row has.
-    done: pl.Series
+    def __init__(self, start: int, cells: Cells) -> None:
+        self.start = start
+        self.cells = self._given = cells
+        # Cells that need no more work: they failed, or their row has.
+        self.done = filled_with(False, len(cells))
+        self.problems: list[Chunk] = []
+
+    @cached_property
+    def given(self) -> pl.Series:
+        return self._given.get()
+
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        self.values = before = self.given if self.cells is self._given else self.cells.get()
+        yield
+        if self.values is not before:
+            self.cells = Cells(self.values)
+        del self.values
+        vars(self).pop("given", None)
 
 
 class ColumnRun:
-    """Each stage sees every chunk before the next starts, so hooks cannot tell the chunk size."""
+    """A hook sees every chunk before the next stage starts, so it cannot tell the chunk size."""
 
     def __init__(self, column: Column, table: Table, policy: str) -> None:
         self.column = column
         self.policy = column.on_error or policy
-        self.problems: list[pl.DataFrame] = []
         self._casts = column.overrides("cast")
         self._fixes = column.overrides("fix_value") or bool(column.fix_value_fn)
-        given = [chunk.get_column(column.name).alias("") for chunk in table.chunks]
-        starts = accumulate(map(len, given), initial=0)
-        self._parts = [
-            _Part(start, cells, cells, filled_with(False, len(cells)))
-            for start, cells in zip(starts, given, strict=False)
-        ]
-        numbers = [chunk.get_column(PHASER_ROW_NUM) for chunk in table.chunks]
-        self.survey = Survey(column.name, given, numbers, table.origin, embedded=self._casts)
+        given = table.cells(column.name)
+        self._parts = list(map(_Part, accumulate(map(len, given), initial=0), given))
+        self.survey = Survey(
+            column.name, loading(given), table.parts(PHASER_ROW_NUM), table.origin, self._casts
+        )
         self._reading = Reading(column, self.survey, column.rules())
 
     @property
@@ -72,56 +84,71 @@ class ColumnRun:
         checks = map(self.column.overrides, ("check_value", "check_values"))
         return self._casts or self._fixes or any(checks)
 
-    def changed(self) -> list[pl.Series] | None:
-        """The column's new values, one series per chunk, unless they are the old ones."""
-        if all(part.values is part.given for part in self._parts):
-            return None
-        return [part.values for part in self._parts]
+    @property
+    def cells(self) -> list[Cells]:
+        return [part.cells for part in self._parts]
+
+    @property
+    def problems(self) -> list[list[Chunk]]:
+        """Those of each chunk."""
+        return [part.problems for part in self._parts]
 
     def run(self, failed_rows: pl.Series | None = None) -> None:
         """`failed_rows` marks the rows that hooks must not see."""
         column = self.column
-        if self._casts:
+        # Stages that are ours wait here, to share one pass.
+        ours: list[Callable[[_Part], None]] = []
+
+        def catch_up() -> None:
+            self._sweep(ours, widen=True)
+            ours.clear()
             self._skip(failed_rows)
+
+        if self._casts:
+            catch_up()
             self._call(column.cast, CAST)
         else:
-            self._cast()
+            ours.append(self._cast)
         if self._fixes:
-            self._skip(failed_rows)
+            catch_up()
             self._call(column.fix_value, "fix_value")
         elif column.default is not None:
-            self._fill()
+            ours.append(self._fill)
         if column.overrides("check_value"):
-            self._skip(failed_rows)
+            catch_up()
             self._call(column.check_value, "check_value")
         else:
-            self._check()
+            ours.append(self._check)
+        catch_up()
         if column.overrides("check_values"):
-            self._skip(failed_rows)
             self._check_together()
 
-    def _cast(self) -> None:
+    def _sweep(self, stages: Sequence[Callable[[_Part], None]], widen: bool = False) -> None:
+        if not stages:
+            return
         for part in self._parts:
-            part.values, failed = self.column.cast_many(part.given, self.survey)
-            if failed is not None:
-                self._report(part, failed["at"], CAST, failed["remark"])
-        self._unify(widen=True)
+            with part.opened():
+                for stage in stages:
+                    stage(part)
+        for part, cells in zip(self._parts, unify_cells(self.cells, widen=widen), strict=True):
+            part.cells = cells
 
-    def _fill(self) -> None:
-        default = series_of("", [self.column.default])
-        for part in self._parts:
-            at = (missing_cells(part.values) & ~part.done).arg_true()
-            patch = default.gather(filled_with(0, len(at)))
-            part.values = overlay(part.values, at, patch, widen=True)
-        self._unify(widen=True)
+    def _cast(self, part: _Part) -> None:
+        part.values, failed = self.column.cast_many(part.given, self.survey)
+        if failed is not None:
+            self._report(part, failed["at"], CAST, failed["remark"])
 
-    def _check(self) -> None:
+    def _fill(self, part: _Part) -> None:
+        at = (missing_cells(part.values) & ~part.done).arg_true()
+        patch = series_of("", [self.column.default]).gather(filled_with(0, len(at)))
+        part.values = overlay(part.values, at, patch, widen=True)
+
+    def _check(self, part: _Part) -> None:
         rules = self._reading.rules
-        for part in self._parts:
-            for rule, broken in zip(rules, failures(rules, part.values), strict=True):
-                if broken.any():
-                    at = (broken & ~part.done).arg_true()
-                    self._report(part, at, rule.kind, f"expected {rule.expected}")
+        for rule, broken in zip(rules, failures(rules, part.values), strict=True):
+            if broken.any():
+                at = (broken & ~part.done).arg_true()
+                self._report(part, at, rule.kind, f"expected {rule.expected}")
 
     def _call(self, hook: Callable[[Any], Any], stage: str) -> None:
         """Call a hook on each cell, in row order, on the caller's thread."""
@@ -133,12 +160,10 @@ class ColumnRun:
             hook = _cached(hook)
         token = READING.set(self._reading)
         try:
-            for part in self._parts:
-                self._call_on(part, hook, stage)
+            self._sweep([partial(self._call_on, hook=hook, stage=stage)])
         finally:
             READING.reset(token)
             self._reading.judged = False
-        self._unify()
 
     def _call_on(self, part: _Part, hook: Callable[[Any], Any], stage: str) -> None:
         given = cells_of(part.values)
@@ -190,22 +215,22 @@ class ColumnRun:
             raise error
 
     def _check_together(self) -> None:
-        cells = [part.values.to_list() for part in self._parts]
-        live = (
-            cell
-            for part, values in zip(self._parts, cells, strict=True)
-            for cell, done in zip(values, part.done.to_list(), strict=True)
-            if not done
-        )
         firsts: dict[Any, Any] = {}
-        for cell in live:
-            firsts.setdefault(_key(cell), cell)
+        for part in self._parts:
+            live = part.cells.get().filter(~part.done)
+            if live.dtype == pl.String or live.dtype.is_integer():
+                live = live.unique(maintain_order=True)
+            for cell in live.to_list():
+                firsts.setdefault(_key(cell), cell)
         distinct = [cell for cell in firsts.values() if not is_missing(cell)]
         bad = {_key(value): str(why) for value, why in self._bad_among(distinct).items()}
-        for part, values in zip(self._parts, cells, strict=True) if bad else ():
-            remarks = pl.Series([bad.get(_key(cell)) for cell in values], dtype=pl.String)
+
+        def report(part: _Part) -> None:
+            remarks = pl.Series([bad.get(_key(c)) for c in part.values.to_list()], dtype=pl.String)
             at = (remarks.is_not_null() & ~part.done).arg_true()
             self._report(part, at, "check_values", remarks.gather(at))
+
+        self._sweep([report] if bad else [])
 
     def _bad_among(self, distinct: list[Any]) -> Mapping[Any, str]:
         name = self.column.name
@@ -237,22 +262,17 @@ class ColumnRun:
 
     def _record(self, part: _Part, found: pl.DataFrame) -> None:
         part.done = part.done.clone().scatter(found["at"].sort(), True)
-        self.problems.append(found.with_columns(found["at"] + part.start))
+        part.problems.append(Chunk.of(found))
 
     def _skip(self, rows: pl.Series | None) -> None:
         if rows is not None:
-            masks = split_like(rows, [part.values for part in self._parts])
+            masks = split_like(rows, self.cells)
             for part, mask in zip(self._parts, masks, strict=True):
                 part.done = part.done | mask
 
     def _stop_at(self, position: int) -> None:
-        height = sum(len(part.values) for part in self._parts)
-        self._skip(pl.int_range(height, eager=True) >= position)
-
-    def _unify(self, widen: bool = False) -> None:
-        unified = unify([part.values for part in self._parts], widen=widen)
-        for part, values in zip(self._parts, unified, strict=True):
-            part.values = values
+        height = sum(map(len, self.cells))
+        self._skip(counting(height, 0) >= position)
 
 
 def _key(value: Any) -> Any:

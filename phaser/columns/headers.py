@@ -54,14 +54,8 @@ def match_headers(table: Table, columns: Sequence[Column], undeclared: str) -> T
     if undeclared == "drop":
         table = table.select([header for header in table.headers if header not in others])
     names = {header: name for name, header in found.items() if header != name}
-    if names:
-        table = table.map(
-            lambda chunk: pl.DataFrame(
-                [cells.alias(names.get(cells.name, cells.name)) for cells in chunk]
-            )
-        )
-    return table.with_columns(
-        {c.name: [nulls(c.name, len(chunk), pl.String) for chunk in table.chunks] for c in absent}
+    return table.renamed(names).with_columns(
+        {c.name: [nulls(c.name, len(chunk), pl.String) for chunk in table.held] for c in absent}
     )
 
 

@@ -1,7 +1,9 @@
 """Questions about a whole column, such as whether `1,234` is a little over one."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
+from weakref import ref
 
 import polars as pl
 
@@ -41,7 +43,8 @@ class Survey:
         # What was inferred, under the name of the option that would have said so.
         self.inferred: dict[str, Any] = {}
         self._parts = parts
-        self._floats: dict[int, tuple[pl.Series, pl.Series]] = {}
+        self._floats: dict[int, pl.Series] = {}
+        self._watched: list[ref[pl.Series]] = []
         self._numbers = numbers
         self._answers = dict(self.origin.settled.get(name, {}))
 
@@ -67,8 +70,10 @@ class Survey:
     def as_floats(self, text: pl.Series) -> pl.Series:
         """`text` as Polars casts it, kept because a survey and the cast both need it."""
         if id(text) not in self._floats:
-            self._floats[id(text)] = text, text.cast(pl.Float64, strict=False)
-        return self._floats[id(text)][1]
+            self._floats[id(text)] = text.cast(pl.Float64, strict=False)
+            # Text that was loaded from disk must not leave its floats in memory.
+            self._watched.append(ref(text, partial(self._floats.pop, id(text))))
+        return self._floats[id(text)]
 
     def ambiguous(self, witness: Witness, why: str) -> TableError:
         return TableError(

@@ -1,13 +1,16 @@
 """The last stage of every reader that knows its lines: number the rows and build the table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import polars as pl
 
 from phaser.formats.base import MALFORMED, Loaded
 from phaser.table import PHASER_ROW_NUM, ROW_NUM_TYPE, Origin, Table
-from phaser.table.table import gathered
+from phaser.table.cells import Cells, Loading, loading
+from phaser.table.chunk import Chunk, gathered
+from phaser.table.table import stored
+from phaser.table.values import split_like
 
 # A row that could not be split into cells: where it starts, its text, and what is wrong.
 BAD_ROWS = pl.Schema({"line": pl.UInt32, "value": pl.String, "remark": pl.String})
@@ -34,23 +37,31 @@ def assemble(
             message=pl.format("{} The row reads: {}", "remark", pl.col("value").str.head(_SHOWN)),
         )
         lines = pl.concat([lines, bad["line"]]).sort()
-    chunks, start = [], 0
-    for chunk in gathered(frames, origin.chunk_rows):
-        own = numbers.slice(start, chunk.height).alias(PHASER_ROW_NUM)
-        columns = [column for column in chunk if column.name != PHASER_ROW_NUM]
-        chunks.append(pl.DataFrame([*columns, own]))
-        start += chunk.height
+    chunks = (
+        frames.held if isinstance(frames, Loading) else put_away(frames, origin.chunk_rows).held
+    )
+    earlier = loading([c.columns[PHASER_ROW_NUM] for c in chunks if PHASER_ROW_NUM in c.columns])
     origin = replace(origin, lines=lines, last_number=len(lines))
-    stored = [frame.get_column(PHASER_ROW_NUM) for frame in frames if PHASER_ROW_NUM in frame]
-    return Loaded(Table(chunks, origin), malformed, stored_numbers=stored)
+    table = Table(stored(map(_numbered, chunks, split_like(numbers, chunks))), origin)
+    return Loaded(table, malformed, stored_numbers=earlier)
+
+
+def put_away(frames: Iterable[pl.DataFrame], rows: int) -> Loading[pl.DataFrame]:
+    """Frames as chunks for `assemble`, each within the memory budget before the next is read."""
+    return stored(Chunk.of(frame, own=True) for frame in gathered(frames, rows))
+
+
+def _numbered(chunk: Chunk, numbers: pl.Series) -> Chunk:
+    columns = {name: cells for name, cells in chunk.columns.items() if name != PHASER_ROW_NUM}
+    return Chunk({**columns, PHASER_ROW_NUM: Cells(numbers, stay=True)}, len(chunk))
 
 
 def without_spare_columns(table: Table, names: Sequence[str]) -> Table:
     """Drop those of the nameless last columns `names` that are empty: spare separators."""
-    headers, chunks = table.headers, table.chunks
+    headers = table.headers
     kept = len(headers)
     while kept > max(len(headers) - len(names), 1) and not any(
-        (chunk.to_series(kept - 1).str.strip_chars() != "").any() for chunk in chunks
+        (cells.str.strip_chars() != "").any() for cells in table.parts(headers[kept - 1])
     ):
         kept -= 1
     return table.select(headers[:kept])

@@ -16,6 +16,7 @@ from phaser.formats.files import read_table
 from phaser.formats.source import Source, is_file_source
 from phaser.pipeline.job import Feed, Files
 from phaser.table import PHASER_ROW_NUM, Origin, Table
+from phaser.table.chunk import Chunk
 from phaser.table.convert import frame_of
 from phaser.table.names import header_key
 from phaser.table.text import as_text
@@ -81,7 +82,8 @@ class OpenFeed:
             (file, p.table) for file, p in zip(self.files, parts, strict=True) if p.table.headers
         ]
         model_file, model = known[0] if known else (self.files[0], parts[0].table)
-        pieces, lines, malformed, offset = [], [], [], 0
+        chunks: list[Chunk] = []
+        lines, malformed, offset = [], [], 0
         for file, part in zip(self.files, parts, strict=True):
             table = part.table.assuming(model.headers)
             if odd := set(map(header_key, table.headers)) ^ set(map(header_key, model.headers)):
@@ -90,8 +92,9 @@ class OpenFeed:
                     f"{listing(sorted(odd))}. Read them in separate steps.",
                     code="missing_column",
                 )
-            columns = [table.column(table.find(name)).alias(name) for name in model.headers]
-            pieces.append(pl.DataFrame([*columns, (table.numbers + offset).alias(PHASER_ROW_NUM)]))
+            columns = {name: table.cells(table.find(name)) for name in model.headers}
+            numbers = {PHASER_ROW_NUM: table.split(table.numbers + offset)}
+            chunks += table.select([]).with_columns(columns).with_columns(numbers).held
             count = table.origin.last_number
             lines.append(
                 nulls("", count, pl.UInt32) if table.origin.lines is None else table.origin.lines
@@ -103,7 +106,7 @@ class OpenFeed:
         origin = replace(
             model.origin, last_number=offset, lines=pl.concat(lines), semicolons=semicolons
         )
-        table = replace(model.with_pieces(pieces), origin=origin)
+        table = replace(model.with_chunks(chunks).unified(), origin=origin)
         return Loaded(table, pl.concat(malformed, how="diagonal") if malformed else pl.DataFrame())
 
     @cached_property

@@ -62,7 +62,7 @@ def _column(column: Column) -> Any:
 
 def _step(step: Step) -> Any:
     if function := getattr(step, "function", None):
-        return [step.kind, _shape(function)]
+        return [step.kind, _shape(function), *getattr(step, "partition_by", ())]
     if not isinstance(step, BuiltinStep):
         return [step.__name__, _shape({k: v for k, v in vars(step).items() if k[0] != "_"})]
     # A built-in step's arguments are in the closure of the function that it applies.

@@ -109,7 +109,8 @@ class Resumption:
         """Put what the node did in `result`. Returns its rows, if another node needs them."""
         state, path_of = self._states[node.name], partial(self._path_of, node)
         result.phases.append(StepResult.from_dict(state["result"]))
-        result.log.add_many(restore_events(path_of))
+        for events in restore_events(path_of):
+            result.log.add_many(events)
         if not self._is_read_again(node):
             return None
         return restore_table(state, path_of, self._checkpoint(node), self._job.chunk_rows)

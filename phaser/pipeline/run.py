@@ -19,11 +19,12 @@ from phaser.pipeline.resume import Resumption
 from phaser.pipeline.snapshot import Snapshot
 from phaser.pipeline.step_result import StepResult
 from phaser.pipeline.wiring import check_paths
-from phaser.pipeline.workdir import WorkingDirectory
+from phaser.pipeline.workdir import PRIVATE, WorkingDirectory
 from phaser.pipeline.writer import Writer
 from phaser.policy import too_many_rejected
 from phaser.runner import Task, run_tasks
 from phaser.table import PHASER_ROW_NUM, Table
+from phaser.table.spill import spilling
 
 logger = logging.getLogger("phaser")
 
@@ -68,7 +69,11 @@ class Run:
             if self._folder:
                 self._folder.check_free(names)
                 self._clear(self._folder, carried)
-            with Writer(self._job, self._folder, self.result.dry_run) as writer:
+            private = self._folder.path / PRIVATE if self._folder else None
+            with (
+                spilling(self._job.memory_limit, private),
+                Writer(self._job, self._folder, self.result.dry_run) as writer,
+            ):
                 self._run_and_record(writer)
         return self.result
 
@@ -211,7 +216,7 @@ class Run:
     def _snapshot(self, node: Node, run: PhaseRun) -> Snapshot:
         snapshot = Snapshot.take(
             run.table,
-            self._context.log.problems(run.ledger.start),
+            self._context.log.batches(run.ledger.start),
             result=self.result.phases[-1].to_dict(),
             inputs=self._fingerprint(node),
         )

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -10,11 +10,15 @@ from typing import Any, Self
 import polars as pl
 
 from phaser.context import Context
+from phaser.events import SCHEMA
 from phaser.extras import Extra, ExtraMapping, holder_for
+from phaser.formats.csv.write import read_own
 from phaser.pipeline.job import file_stem
 from phaser.pipeline.stored import Unstorable, decode, encode
 from phaser.pipeline.workdir import PRIVATE
 from phaser.table import PHASER_ROW_NUM, ROW_NUM_TYPE, Origin, Table
+from phaser.table.cells import Cells, Loading
+from phaser.table.streams import read_arrow, write_arrow
 from phaser.table.values import series_of
 
 FORMAT_VERSION = 1
@@ -44,11 +48,11 @@ class Snapshot:
     """The state of a run when a phase has passed."""
 
     table: Table
-    events: pl.DataFrame
+    events: Sequence[pl.DataFrame]
     state: dict[str, Any]
 
     @classmethod
-    def take(cls, table: Table, events: pl.DataFrame, **state: Any) -> Self:
+    def take(cls, table: Table, events: Sequence[pl.DataFrame], **state: Any) -> Self:
         origin = table.origin
         kept = ("last_number", "semicolons", "conventions", "repeated")
         state |= {
@@ -87,22 +91,24 @@ class Snapshot:
         table, state = self.table, self.state
         state["checksum"] = checkpoint and checksum(checkpoint)
         state["columns"] = {}
-        stored = []
+        stored: dict[str, Sequence[Cells]] = {}
         for position, name in enumerate([*table.headers, PHASER_ROW_NUM]):
-            values = table.column(name).alias(str(position))
-            if checkpoint and (name == PHASER_ROW_NUM or _survives_csv(values)):
-                how = str(values.dtype)
-            elif values.dtype == pl.Object:
+            cells = table.cells(name)
+            if checkpoint and (name == PHASER_ROW_NUM or all(map(_survives_csv, cells))):
+                how = str(cells[0].dtype)
+            elif cells[0].dtype == pl.Object:
                 how = "encoded"
-                stored.append(self._encoded(name, values))
+                stored[str(position)] = [Cells(self._encoded(name, p)) for p in table.parts(name)]
             else:
                 how = "stored"
-                stored.append(values)
+                stored[str(position)] = cells
             state["columns"][name] = how
         lines = table.origin.lines
-        pl.DataFrame(stored).write_ipc(path_for("columns.arrow"))
+        chunks = table.select([]).with_columns(stored).held
+        columns = Loading(chunks, lambda chunk: chunk.select(stored).frame())
+        write_arrow(columns if stored else [pl.DataFrame()], path_for("columns.arrow"))
         pl.DataFrame([] if lines is None else [lines]).write_ipc(path_for("lines.arrow"))
-        self.events.write_ipc(path_for("events.arrow"), compression="lz4")
+        write_arrow(self.events or [SCHEMA.to_frame()], path_for("events.arrow"), "lz4")
         path_for("state.json").write_text(json.dumps(state), encoding="utf-8")
 
     def _encoded(self, name: str, values: pl.Series) -> pl.Series:
@@ -110,44 +116,52 @@ class Snapshot:
             cells = [json.dumps(encode(value)) for value in values.to_list()]
         except (Unstorable, RecursionError) as error:
             self._cannot(f"the column {name!r}", error)
-            return pl.Series(values.name, dtype=pl.String).clear(len(values))
-        return pl.Series(values.name, cells, dtype=pl.String)
+            return pl.Series(dtype=pl.String).clear(len(values))
+        return pl.Series(cells, dtype=pl.String)
 
 
-def _survives_csv(values: pl.Series) -> bool:
-    if values.dtype == pl.String:
+def _survives_csv(cells: Cells) -> bool:
+    if cells.dtype == pl.String:
         # Null and empty text are written alike.
-        return not values.has_nulls()
-    return str(values.dtype) in _EXACT
+        return not cells.may_have_nulls
+    return str(cells.dtype) in _EXACT
 
 
 def restore_table(
     state: Mapping[str, Any], path_of: Callable[[str], Path], checkpoint: Path, chunk_rows: int
 ) -> Table:
-    stored = _read(path_of("columns.arrow"))
     kinds: dict[str, str] = state["columns"]
-    text = pl.DataFrame()
-    if state["checksum"] is not None:
-        schema = dict.fromkeys(map(str, range(len(kinds))), pl.String)
-        with checkpoint.open("rb") as stream:
-            text = pl.read_csv(
-                b"\n" + stream.read(), has_header=False, schema=schema, skip_lines=1
-            )[1:]
-    columns = []
-    for position, (name, how) in enumerate(kinds.items()):
-        if how == "encoded":
-            values = series_of(name, [decode(json.loads(cell)) for cell in stored[str(position)]])
-        elif how == "stored":
-            values = stored[str(position)]
-        else:
-            values = _parsed(text[str(position)], _EXACT.get(how, ROW_NUM_TYPE()))
-        columns.append(values.alias(name))
-    lines = _read(path_of("lines.arrow"))
+
+    def restored(text: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+        columns = []
+        for position, (name, how) in enumerate(kinds.items()):
+            if how == "encoded":
+                values = series_of(name, [decode(json.loads(c)) for c in stored[str(position)]])
+            elif how == "stored":
+                values = stored[str(position)]
+            else:
+                values = _parsed(text[str(position)], _EXACT.get(how, ROW_NUM_TYPE()))
+            columns.append(values.alias(name))
+        return pl.DataFrame(columns)
+
+    def pieces() -> Iterator[pl.DataFrame]:
+        path = path_of("columns.arrow")
+        if state["checksum"] is None:
+            yield from (restored(pl.DataFrame(), stored) for stored in read_arrow(path))
+            return
+        batches = read_arrow(path)
+        stored = next(batches)
+        for text in read_own(checkpoint, len(kinds)):
+            while stored.width and stored.height < text.height:
+                stored = pl.concat([stored, next(batches)], rechunk=False)
+            yield restored(text, stored.head(text.height))
+            stored = stored.slice(text.height)
+
+    lines = pl.concat(read_arrow(path_of("lines.arrow")))
     origin = Origin(
         **state["origin"], lines=lines.to_series() if lines.width else None, chunk_rows=chunk_rows
     )
-    frame = pl.DataFrame(columns)
-    return Table([frame], origin, open_headers=state["open_headers"]).with_frame(frame)
+    return Table([], origin, open_headers=state["open_headers"]).with_pieces(pieces())
 
 
 def _parsed(text: pl.Series, dtype: pl.DataType) -> pl.Series:
@@ -162,12 +176,8 @@ def _parsed(text: pl.Series, dtype: pl.DataType) -> pl.Series:
     return text.cast(dtype)
 
 
-def restore_events(path_of: Callable[[str], Path]) -> pl.DataFrame:
-    return _read(path_of("events.arrow"))
-
-
-def _read(path: Path) -> pl.DataFrame:
-    return pl.read_ipc(path.read_bytes())
+def restore_events(path_of: Callable[[str], Path]) -> Iterator[pl.DataFrame]:
+    return read_arrow(path_of("events.arrow"))
 
 
 def restore_context(

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
+from contextvars import copy_context
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -72,7 +73,7 @@ class Writer:
                 staging.commit()
 
         if background:
-            self._background.append(self._pool.submit(publish))
+            self._background.append(self._pool.submit(copy_context().run, publish))
         else:
             publish()
 
@@ -153,7 +154,7 @@ class Writer:
         return staging.path_for(self._folder.claim(part_name(phase, part)))
 
     def _write(self, table: Table, path: Path, format: Format, with_numbers: bool = False) -> None:
-        shown = Table.bare(table.frame()) if with_numbers else table
+        shown = table.with_numbers_as_data() if with_numbers else table
         if self._job.save:
             self._job.save(numbered(shown.records(), table.numbers.to_list()), path)
         else:

@@ -19,6 +19,7 @@ from phaser.errors import (
 from phaser.events import ERROR, WARNING
 from phaser.extras import Extra, name_of
 from phaser.steps.ledger import Ledger
+from phaser.steps.partitions import by_groups
 from phaser.table import Table
 from phaser.table.convert import frame_of
 
@@ -193,7 +194,11 @@ class WholeTableStep(FunctionStep):
 
     def run(self, table: Table, ledger: Ledger) -> Table:
         try:
-            result = self.transform(table, ledger)
+            if self.partition_by:
+                transform = partial(self.transform, ledger=ledger)
+                result = by_groups(table, self.partition_by, self.__name__, transform)
+            else:
+                result = self.transform(table, ledger)
         except Exception as error:
             # With no rows, a step may miss a column that an earlier one would have added.
             if not table.open_headers or isinstance(error, DataException) or is_fault(error):

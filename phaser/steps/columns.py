@@ -42,10 +42,12 @@ def report_columns(
     """Apply columns that `table` has by name. Rows that fail are reported, but are still in it."""
     applied = apply_columns(table, columns, policy or ledger.policy)
     ledger.inferred |= applied.conventions
-    ledger.note_many(applied.problems)
+    for events in applied.events:
+        ledger.note_many(events)
     ledger.stopped |= applied.stopped
     for column in columns:
         if column.unique and not ledger.stopped:
-            copies = Unique().later_copies(ledger.without_reported(applied.table), [column.name])
+            sound = ledger.without_reported(applied.table.select([column.name]))
+            copies = Unique().copies(sound, [column.name])
             ledger.bad_rows(copies, Unique.kind, column.on_error or policy)
     return applied.table

@@ -1,7 +1,8 @@
 """One phase's accounts: rows in + rows added = rows out + rows rejected + rows filtered."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -11,7 +12,10 @@ from phaser.errors import DataException, TableError, describe, is_fault
 from phaser.events import DROPPED_ROW, ERROR, FILTERED, WARNING, Event, event_type
 from phaser.policy import ON_ERROR_STOP_NOW, ON_ERROR_WARN, policy_for
 from phaser.table import PHASER_ROW_NUM, ROW_NUM_TYPE, Table
-from phaser.table.values import nulls, split_like
+from phaser.table.chunk import Chunk
+from phaser.table.shuffle import reordered
+from phaser.table.table import counting
+from phaser.table.values import nulls
 
 # Told what is being done, and how many of how many rows are done.
 Progress = Callable[[str, int, int], None]
@@ -54,7 +58,7 @@ class Ledger:
         self._errors_before = self.log.error_count
         self._rejected: list[pl.Series] = []
         # Rejected rows that are not in `entry`: those that steps added, and malformed ones.
-        self._strays: list[pl.DataFrame] = []
+        self._strays: list[Chunk] = []
 
     @property
     def failed(self) -> bool:
@@ -70,12 +74,17 @@ class Ledger:
     def note_many(self, events: pl.DataFrame, **shared: Any) -> None:
         self.log.add_many(events, phase=self.phase, step=self.step, **shared)
 
-    def bad_rows(self, events: pl.DataFrame, code: str, policy: str | None = None) -> None:
+    def bad_rows(
+        self, events: pl.DataFrame | Iterable[pl.DataFrame], code: str, policy: str | None = None
+    ) -> None:
         """Report rows that break a rule, under `policy` or the phase's."""
         policy = policy or self.policy
-        if policy == ON_ERROR_STOP_NOW and events.height:
-            events, self.stopped = events.head(1), True
-        self.note_many(events, type=event_type(policy), code=code)
+        for some in [events] if isinstance(events, pl.DataFrame) else events:
+            stop = policy == ON_ERROR_STOP_NOW and some.height > 0
+            self.note_many(some.head(1) if stop else some, type=event_type(policy), code=code)
+            if stop:
+                self.stopped = True
+                break
 
     def row_raised(self, number: int, error: Exception) -> bool:
         """Report an exception from one row. True if the row is kept."""
@@ -112,7 +121,7 @@ class Ledger:
             self.stopped = True
         self.note_many(events, type=DROPPED_ROW if policy == ON_ERROR_WARN else event_type(policy))
         self.rejected += events.height
-        self._strays.append(events.select(pl.col("row_num").alias(PHASER_ROW_NUM)))
+        self._strays.append(Chunk.of(events.select(pl.col("row_num").alias(PHASER_ROW_NUM))))
         self._balanced_to = self.log.mark()
 
     def balance(self, before: Table, after: Table) -> Table:
@@ -142,34 +151,29 @@ class Ledger:
         return table.filter(~table.has(self._reported()))
 
     def _reported(self) -> pl.Series:
-        events = self.log.problems(since=self._balanced_to)
-        if events.is_empty():
-            return events["row_num"]
-        return events["row_num"].filter(events["type"] != WARNING).drop_nulls()
+        return self.log.numbers(since=self._balanced_to, warnings=False)
 
     def _numbered(self, table: Table) -> tuple[Table, int]:
         numbers = table.numbers
         if not (count := numbers.null_count()):
             return table, 0
         last = table.origin.last_number
-        fresh = pl.int_range(last + 1, last + count + 1, dtype=ROW_NUM_TYPE, eager=True)
-        numbers = numbers.rechunk().scatter(numbers.is_null().arg_true(), fresh)
-        parts = zip(table.chunks, split_like(numbers, table.chunks), strict=True)
-        chunks = [pl.DataFrame([*chunk.get_columns()[:-1], own]) for chunk, own in parts]
+        numbers = numbers.rechunk().scatter(numbers.is_null().arg_true(), counting(count, last + 1))
         origin = replace(table.origin, last_number=last + count)
-        return replace(table.with_chunks(chunks), origin=origin), count
+        numbered = table.with_columns({PHASER_ROW_NUM: table.split(numbers)})
+        return replace(numbered, origin=origin), count
 
     def _reject(self, table: Table, numbers: pl.Series) -> None:
         self.rejected += len(numbers)
         self._rejected.append(numbers)
         late = numbers.filter(numbers > self.entry.origin.last_number)
         if len(late):
-            self._strays.append(table.filter(table.has(late)).frame())
+            self._strays += table.filter(table.has(late)).held
 
     def forget_good_rows(self) -> None:
         """Free the rows as they entered, but for those reported, once no more can be."""
         if not self._forgotten:
-            reported = self.log.problems(self.start)["row_num"].drop_nulls()
+            reported = self.log.numbers(self.start)
             self.entry = self.context.entered[self.phase] = self.entry.filter(
                 self.entry.has(reported)
             )
@@ -181,19 +185,10 @@ class Ledger:
         rows = self.entry.filter(self.entry.has(numbers))
         if not self._strays:
             return rows
-        frames = [rows.frame(), *self._strays]
-        names = dict.fromkeys(name for frame in frames for name in frame.columns[:-1])
-        pieces = [
-            pl.DataFrame(
-                [
-                    frame.get_column(name, default=nulls(name, frame.height))
-                    for name in [*names, PHASER_ROW_NUM]
-                ]
-            )
-            for frame in frames
-        ]
-        frame = rows.with_pieces(pieces).frame()
-        return rows.with_frame(frame[frame[PHASER_ROW_NUM].arg_sort()])
+        chunks = [*rows.held, *self._strays]
+        names = dict.fromkeys(n for chunk in chunks for n in chunk.columns if n != PHASER_ROW_NUM)
+        rows = rows.with_united(chunks, names, partial(nulls, ""))
+        return reordered(rows, rows.numbers.arg_sort())
 
 
 def _code(error: Exception) -> str:

@@ -11,7 +11,8 @@ from phaser.policy import ON_ERROR_STOP_NOW
 from phaser.steps.base import Decorator, FunctionStep
 from phaser.steps.ledger import Ledger
 from phaser.steps.row_access import Access, access_of
-from phaser.steps.row_piece import Done, Piece, joined
+from phaser.steps.row_piece import Piece
+from phaser.steps.row_results import Results
 from phaser.table import Table
 from phaser.table.records import Record
 
@@ -37,21 +38,22 @@ class RowStep(FunctionStep):
         if not table.height:
             return replace(table, open_headers=True)
         call = self.bound(ledger.context)
-        results: list[Done | Piece] = []
+        results = Results(table)
         held: list[Piece] = []
         for piece in pieces_of(table, access_of(self.function), ledger):
             if not call_on_rows(self, call, piece, held, ledger):
                 return table
             self._check_results(piece)
             # A step that remembers only the previous row has let go of the last piece by now.
-            if held and results[-1] is held[-1] and not held[-1].is_held():
-                results[-1] = held.pop().finish()
+            if held and not held[-1].is_held():
+                results.add(held.pop())
             if piece.is_held():
                 held.append(piece)
-                results.append(piece)
             else:
-                results.append(piece.finish())
-        return joined(table, [r.finish() if isinstance(r, Piece) else r for r in results])
+                results.add(piece)
+        for piece in held:
+            results.add(piece)
+        return results.table()
 
     def _check_results(self, piece: Piece) -> None:
         if piece.in_place:
@@ -70,12 +72,17 @@ def pieces_of(table: Table, access: Access | None, ledger: Ledger) -> Iterator[P
     # Assigning a key that only some rows have decides where it stands among all the columns.
     if access and any(schema.get(name) == pl.Object for name in access.changed):
         access = None
+    names = list(schema)
+    if access and access.in_place:
+        names = [name for name in names if name in access.keys or schema[name] == pl.Object]
     width = len(access.keys) if access else len(schema)
-    done = 0
-    for frame in table.pieces(max(_PIECE_CELLS // max(width, 2), _FEWEST_ROWS)):
-        ledger.advance(done, table.height)
-        yield Piece(frame, access)
-        done += frame.height
+    done, total = 0, table.height
+    for index, chunk in enumerate(table.select(names).chunks):
+        start = 0
+        for frame in chunk.iter_slices(max(_PIECE_CELLS // max(width, 2), _FEWEST_ROWS)):
+            ledger.advance(done, total)
+            yield Piece(frame, access, (index, start))
+            done, start = done + frame.height, start + frame.height
 
 
 def call_on_rows(

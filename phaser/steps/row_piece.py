@@ -1,7 +1,6 @@
 """A few thousand rows on their way through a row step: to dicts, and back to columns."""
 
 import sys
-from collections.abc import Sequence
 from itertools import compress
 from operator import is_, sub
 from typing import Any, NamedTuple
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from phaser.steps.row_access import Access
-from phaser.table import PHASER_ROW_NUM, Table
+from phaser.table import PHASER_ROW_NUM
 from phaser.table.convert import plain_rows
 from phaser.table.records import (
     Record,
@@ -23,22 +22,29 @@ from phaser.table.records import (
     written_back,
 )
 from phaser.table.table import only
-from phaser.table.values import ABSENT, objects
+from phaser.table.values import ABSENT, filled_with
 
 # The count of references to something that only one list holds.
 _UNHELD = max(map(sys.getrefcount, [{}]))
 
 
 class Done(NamedTuple):
+    # Those that the step was given, or made.
     columns: dict[str, pl.Series]
-    numbers: pl.Series
+    # The columns among them that are as they were.
+    unchanged: set[str]
+    # Columns that the step was given, and that no row has any more.
+    gone: set[str]
+    # For each row of the piece, whether it is in `columns`.
+    kept: pl.Series
     # Every row has every column.
     uniform: bool
-    unchanged: bool
 
 
 class Piece:
-    def __init__(self, frame: pl.DataFrame, access: Access | None) -> None:
+    def __init__(self, frame: pl.DataFrame, access: Access | None, place: tuple[int, int]) -> None:
+        # Which chunk it is from, and where in it.
+        self.place = place
         self._frame = frame
         self._access = access
         self.in_place = bool(access and access.in_place)
@@ -102,12 +108,12 @@ class Piece:
 
     def finish(self) -> Done:
         frame, rows, given = self._frame, self.results, self._given
+        kept = filled_with(True, frame.height)
         if self.has_rejects:
-            kept = [row is not None for row in rows]
-            frame, rows = frame.filter(pl.Series(kept)), list(compress(rows, kept))
-            given = {name: list(compress(cells, kept)) for name, cells in given.items()}
-        *data, numbers = frame.get_columns()
-        old = {column.name: column for column in data}
+            flags = [row is not None for row in rows]
+            frame, rows = frame.filter(kept := pl.Series(flags)), list(compress(rows, flags))
+            given = {name: list(compress(cells, flags)) for name, cells in given.items()}
+        old = {column.name: column for column in frame.get_columns()[:-1]}
         # Columns that the step had no way to change are not read back.
         fixed = {}
         if self._access and self.in_place:
@@ -128,31 +134,9 @@ class Piece:
         if self.in_place:
             columns |= fixed
             columns = {name: columns[name] for name in column_order(list(old), columns, False)}
-        same = list(columns) == list(old) and all(columns[name] is old[name] for name in old)
-        return Done(columns, numbers, uniform, same)
-
-
-def joined(table: Table, pieces: Sequence[Done]) -> Table:
-    """The step's result. Rows that it rejected may still be in it."""
-    pieces = [piece for piece in pieces if len(piece.numbers)]
-    if all(piece.unchanged for piece in pieces):
-        return table
-    found = {name: None for piece in pieces for name in piece.columns}
-    uniform = all(piece.uniform and len(piece.columns) == len(found) for piece in pieces)
-    names = column_order(table.headers, found, uniform)
-    return table.with_pieces(
-        [
-            pl.DataFrame([*(_column(piece, name) for name in names), piece.numbers])
-            for piece in pieces
-        ]
-    )
+        same = {name for name, column in columns.items() if column is old.get(name)}
+        return Done(columns, same, old.keys() - columns.keys(), kept, uniform)
 
 
 def _all_absent(column: pl.Series) -> bool:
     return column.dtype == pl.Object and all(cell is ABSENT for cell in column)
-
-
-def _column(piece: Done, name: str) -> pl.Series:
-    if name in piece.columns:
-        return piece.columns[name]
-    return objects(name, [ABSENT] * len(piece.numbers))

@@ -8,11 +8,15 @@ from typing import Any, Final, Self
 import polars as pl
 
 from phaser.errors import TableError, listing, suggestion
+from phaser.parallel import in_parallel
+from phaser.table.cells import Cells, Loading, loading, unify_cells
+from phaser.table.chunk import Chunk, cut, gathered
 from phaser.table.names import PHASER_ROW_NUM, ROW_NUM_TYPE, header_key
-from phaser.table.records import Record, Row, numbered, object_columns, records_of
-from phaser.table.values import filled_with, nulls, split_like, tighten, unify
+from phaser.table.records import Record, Row, numbered, records_of
+from phaser.table.values import filled_with, nulls, split_like, tighten
 
 CHUNK_ROWS: Final = 2**19
+_WORTH_THREADS = 100_000
 
 
 @dataclass(frozen=True)
@@ -42,63 +46,96 @@ class Origin:
 class Table:
     """One or more chunks of one schema, each with `PHASER_ROW_NUM` as its last column.
 
-    Tables never change. An operation that changes nothing returns the same table.
+    Tables never change. An operation that changes nothing returns the same table. Only `column`,
+    `frame`, `records` and `rows` need more memory than a chunk and a few bytes per row.
     """
 
+    # Each is loaded when it is reached.
     chunks: Sequence[pl.DataFrame]
     origin: Origin
     # No row reached a Python step, so the columns that it would have added are unknown.
     open_headers: bool = False
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.chunks, Loading):
+            object.__setattr__(self, "chunks", stored(self.chunks))
+
     @classmethod
     def of(cls, frame: pl.DataFrame, origin: Origin | None = None) -> Self:
-        """Number the rows of `frame` from 1."""
+        """Number the rows of `frame` from 1. They stay in memory, where its owner has them."""
         origin = replace(origin or Origin(), last_number=frame.height)
-        numbers = pl.int_range(1, frame.height + 1, dtype=ROW_NUM_TYPE, eager=True)
         columns = [column for column in frame if column.name != PHASER_ROW_NUM]
-        frame = pl.DataFrame([*columns, numbers.alias(PHASER_ROW_NUM)])
-        return cls(
-            _cut(frame, origin.chunk_rows), origin, open_headers=not columns and not len(frame)
-        )
+        frame = pl.DataFrame([*columns, counting(frame.height).alias(PHASER_ROW_NUM)])
+        chunks = stored(Chunk.of(part, stay=True) for part in cut(frame, origin.chunk_rows))
+        return cls(chunks, origin, open_headers=not columns and not len(frame))
 
     @classmethod
     def bare(cls, frame: pl.DataFrame) -> Self:
-        """A table that is only to be written, with every column of `frame` as data.
+        """A table that is only to be written, with every column of `frame` as data."""
+        return cls(stored([Chunk.of(frame, stay=True)]), Origin()).with_numbers_as_data()
 
-        That is how row numbers get into a file: writers leave out just the last column.
-        """
-        filler = filled_with(None, frame.height).alias(PHASER_ROW_NUM * 2)
-        return cls([pl.DataFrame([*frame, filler])], Origin())
+    def with_numbers_as_data(self) -> Self:
+        """For writers, which leave out just the last column."""
+        return self.with_chunks(
+            Chunk({**c.columns, PHASER_ROW_NUM * 2: Cells(nulls("", len(c)), stay=True)}, len(c))
+            for c in self.held
+        )
+
+    @property
+    def held(self) -> Sequence[Chunk]:
+        """The chunks, not loaded."""
+        assert isinstance(self.chunks, Loading)
+        return self.chunks.held
 
     @property
     def schema(self) -> dict[str, pl.DataType]:
-        return dict(zip(self.headers, self.chunks[0].dtypes, strict=False))
+        return {name: self.held[0].columns[name].dtype for name in self.headers}
 
     @property
     def headers(self) -> list[str]:
-        return self.chunks[0].columns[:-1]
+        return list(self.held[0].columns)[:-1]
 
     @property
     def height(self) -> int:
-        return sum(chunk.height for chunk in self.chunks)
+        return sum(map(len, self.held))
+
+    @property
+    def spilled(self) -> bool:
+        return any(cells.spilled for chunk in self.held for cells in chunk.columns.values())
 
     @property
     def numbers(self) -> pl.Series:
         return self.column(PHASER_ROW_NUM)
 
+    def cells(self, name: str) -> list[Cells]:
+        return [chunk.columns[name] for chunk in self.held]
+
+    def parts(self, name: str) -> Sequence[pl.Series]:
+        """A column, chunk by chunk, with no name."""
+        return loading(self.cells(name))
+
     def column(self, name: str) -> pl.Series:
-        return pl.concat([chunk.get_column(name) for chunk in self.chunks], rechunk=False)
+        return pl.concat(list(self.parts(name)), rechunk=False).alias(name)
 
     def frame(self) -> pl.DataFrame:
-        """The whole table, row numbers included, without copying."""
-        return pl.concat(self.chunks, rechunk=False)
+        """The whole table, row numbers included."""
+        return pl.concat(list(self.chunks), rechunk=False)
 
     def pieces(self, rows: int) -> Iterator[pl.DataFrame]:
         for chunk in self.chunks:
             yield from chunk.iter_slices(rows)
 
+    def each_chunk(self) -> Iterator[Self]:
+        """A table of each chunk."""
+        return (self.with_chunks([chunk]) for chunk in self.held)
+
+    def split(self, values: pl.Series) -> list[pl.Series]:
+        """One value for each row, as one series for each chunk."""
+        return split_like(values, self.held)
+
     def records(self) -> list[Record]:
-        return records_of(self.frame(), skip=self.chunks[0].columns[-1])
+        skip = list(self.held[0].columns)[-1]
+        return [record for chunk in self.chunks for record in records_of(chunk, skip)]
 
     def rows(self) -> list[Row]:
         return numbered(self.records(), self.numbers.to_list())
@@ -118,58 +155,95 @@ class Table:
             column=name,
         )
 
-    def with_chunks(self, chunks: Sequence[pl.DataFrame]) -> Self:
-        if len(chunks) == len(self.chunks) and all(map(is_, chunks, self.chunks)):
+    def with_chunks(self, chunks: Iterable[pl.DataFrame | Chunk]) -> Self:
+        new = stored(chunks)
+        if len(new) == len(self.held) and all(map(is_, new.held, self.held)):
             return self
-        return replace(self, chunks=chunks)
+        return replace(self, chunks=new)
 
     def with_frame(self, frame: pl.DataFrame) -> Self:
         """The table that holds `frame`, whose row numbers may be null or missing for new rows."""
         columns = {column.name: column for column in frame}
         unnumbered = pl.Series(PHASER_ROW_NUM, dtype=ROW_NUM_TYPE).clear(frame.height)
         numbers = columns.pop(PHASER_ROW_NUM, unnumbered)
-        frame = pl.DataFrame([*columns.values(), numbers])
-        return self.with_chunks(_cut(frame, self.origin.chunk_rows))
+        return self.with_pieces([pl.DataFrame([*columns.values(), numbers])])
 
-    def with_pieces(self, pieces: Sequence[pl.DataFrame]) -> Self:
+    def with_pieces(self, pieces: Iterable[pl.DataFrame]) -> Self:
         """The table of `pieces`, which have the same columns but perhaps not the same types."""
-        if any(piece.schema != pieces[0].schema for piece in pieces):
-            columns = [unify(parts) for parts in zip(*pieces, strict=True)]
-            pieces = [pl.DataFrame(list(parts)) for parts in zip(*columns, strict=True)]
-        return self.with_chunks(gathered(pieces, self.origin.chunk_rows))
+        return self.with_chunks(gathered(pieces, self.origin.chunk_rows)).unified()
 
-    def with_columns(self, columns: Mapping[str, Sequence[pl.Series]]) -> Self:
+    def with_united(
+        self, chunks: Sequence[Chunk], names: Iterable[str], gap: Callable[[int], pl.Series]
+    ) -> Self:
+        """The table of `chunks` with the columns `names`. `gap` makes one that a chunk lacks."""
+        names = [*names, PHASER_ROW_NUM]
+
+        def completed(chunk: Chunk) -> Chunk:
+            lacking = {n: Cells(gap(len(chunk))) for n in names if n not in chunk.columns}
+            return Chunk({**chunk.columns, **lacking}, len(chunk)).select(names)
+
+        return self.with_chunks(map(completed, chunks)).unified()
+
+    def unified(self) -> Self:
+        """With one type for each column, where the chunks differed."""
+        names = self.headers if len(self.held) > 1 else []
+        return self.with_columns({name: unify_cells(self.cells(name)) for name in names})
+
+    def with_columns(self, columns: Mapping[str, Iterable[pl.Series | Cells]]) -> Self:
         """Replace or add columns, each given as one series per chunk."""
-        if not columns:
-            return self
-        chunks = []
-        for index, chunk in enumerate(self.chunks):
-            *old, numbers = chunk.get_columns()
-            merged = {column.name: column for column in old}
-            merged.update({name: parts[index].alias(name) for name, parts in columns.items()})
-            chunks.append(pl.DataFrame([*merged.values(), numbers]))
-        return self.with_chunks(chunks)
+        new = {
+            name: [
+                p if isinstance(p, Cells) else Cells(p, stay=name == PHASER_ROW_NUM) for p in parts
+            ]
+            for name, parts in columns.items()
+        }
+
+        def changed(index: int, chunk: Chunk) -> Chunk:
+            own = {name: parts[index] for name, parts in new.items()}
+            if all(chunk.columns.get(name) is cells for name, cells in own.items()):
+                return chunk
+            merged = {**chunk.columns, **own}
+            last = next(reversed(list(chunk.columns)))
+            merged[last] = merged.pop(last)
+            return Chunk(merged, len(chunk))
+
+        return self.with_chunks(changed(*pair) for pair in enumerate(self.held))
 
     def assuming(self, names: Iterable[str]) -> Self:
         """If the headers are open, with those of `names` that a step might have added."""
+        if not self.open_headers:
+            return self
         known = set(map(header_key, self.headers))
-        unknown = [name for name in names if self.open_headers and header_key(name) not in known]
-        return self.with_columns({name: [nulls(name, 0)] * len(self.chunks) for name in unknown})
+        unknown = [name for name in names if header_key(name) not in known]
+        return self.with_columns({name: [nulls(name, 0)] * len(self.held) for name in unknown})
 
     def map(self, function: Callable[[pl.DataFrame], pl.DataFrame]) -> Self:
-        return self.with_chunks([function(chunk) for chunk in self.chunks])
+        def mapped(chunk: Chunk) -> pl.DataFrame | Chunk:
+            result = function(frame := chunk.frame())
+            return chunk if result is frame else result
+
+        return self.with_chunks(mapped(chunk) for chunk in self.held)
 
     def select(self, names: Sequence[str]) -> Self:
         if list(names) == self.headers:
             return self
-        return self.map(lambda chunk: only(chunk, [*names, PHASER_ROW_NUM]))
+        return self.with_chunks(chunk.select([*names, PHASER_ROW_NUM]) for chunk in self.held)
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        if not names:
+            return self
+        return self.with_chunks(
+            Chunk({names.get(name, name): cells for name, cells in c.columns.items()}, len(c))
+            for c in self.held
+        )
 
     def filter(self, keep: pl.Series) -> Self:
         if keep.all(ignore_nulls=False):
             return self
-        pairs = zip(self.chunks, split_like(keep, self.chunks), strict=True)
-        # Polars' streaming threads can reuse the memory that reading freed; its others cannot.
-        return self.with_chunks([chunk.lazy().filter(mask).collect() for chunk, mask in pairs])
+        masks = self.split(keep.fill_null(False) if keep.has_nulls() else keep)
+        pairs = zip(self.held, masks, strict=True)
+        apply = in_parallel if len(keep) > _WORTH_THREADS else map
+        return self.with_chunks(apply(lambda pair: pair[0].filter(pair[1]), pairs))
 
     def has(self, numbers: pl.Series) -> pl.Series:
         """For each row, whether its number is among `numbers`."""
@@ -180,35 +254,28 @@ class Table:
 
     def tightened(self) -> Self:
         """Absent cells as nulls, and native types wherever they now fit."""
-        names = object_columns(self.chunks[0])
+        names = [name for name, dtype in self.schema.items() if dtype == pl.Object]
         return self.with_columns(
-            {name: split_like(tighten(self.column(name)), self.chunks) for name in names}
+            {n: unify_cells([Cells(tighten(part)) for part in self.parts(n)]) for n in names}
         )
 
     def renumbered(self) -> Self:
         lines = None if self.origin.lines is None else self.origin.lines_of(self.numbers)
-        fresh = self.of(self.frame(), replace(self.origin, lines=lines))
-        return replace(fresh, open_headers=self.open_headers)
+        fresh = self.with_columns({PHASER_ROW_NUM: self.split(counting(self.height))})
+        return replace(fresh, origin=replace(self.origin, lines=lines, last_number=self.height))
+
+
+def stored(chunks: Iterable[pl.DataFrame | Chunk]) -> Loading[pl.DataFrame]:
+    """Chunks for a table, each put away before the next is made."""
+    if isinstance(chunks, Loading):
+        return chunks
+    return Loading(list(map(Chunk.of, chunks)), Chunk.frame)
+
+
+def counting(count: int, first: int = 1) -> pl.Series:
+    return pl.int_range(first, first + count, dtype=ROW_NUM_TYPE, eager=True)
 
 
 def only(frame: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
     """`frame.select`, with no name taken for a pattern."""
     return pl.DataFrame([frame.get_column(name) for name in names])
-
-
-def gathered(pieces: Iterable[pl.DataFrame], rows: int) -> list[pl.DataFrame]:
-    """Pieces of one schema as chunks of up to `rows` rows, without copying."""
-    groups: list[list[pl.DataFrame]] = [[]]
-    size = 0
-    for piece in pieces:
-        for part in _cut(piece, rows):
-            if size + part.height > rows:
-                groups.append([])
-                size = 0
-            groups[-1].append(part)
-            size += part.height
-    return [pl.concat(group, rechunk=False) for group in groups]
-
-
-def _cut(frame: pl.DataFrame, rows: int) -> list[pl.DataFrame]:
-    return [frame] if frame.height <= rows else list(frame.iter_slices(rows))

@@ -5,16 +5,18 @@ type only when every value will come back as it went in; anything else is held a
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence, Sized
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from operator import attrgetter
-from typing import Any, Final
+from typing import Any, Final, TypeVar
 from zoneinfo import ZoneInfo
 
 import polars as pl
+
+T = TypeVar("T")
 
 NoneType = type(None)
 DECIMAL_DIGITS: Final = 38
@@ -79,6 +81,10 @@ def missing_cells(values: pl.Series) -> pl.Series:
 def objects(name: str, values: Sequence[Any]) -> pl.Series:
     # Polars converts the whole column if the first value is an enum, a dataclass or the like.
     return pl.Series(name, [object(), *values], dtype=pl.Object).slice(1)
+
+
+def absent(count: int) -> pl.Series:
+    return objects("", [ABSENT] * count)
 
 
 def filled_with(value: Any, length: int, dtype: Any = None) -> pl.Series:
@@ -158,27 +164,36 @@ def unify(parts: Sequence[pl.Series], *, widen: bool = False) -> list[pl.Series]
     """
     if len({part.dtype for part in parts}) <= 1:
         return list(parts)
-    filled = {part.dtype for part in parts if part.null_count() < len(part)}
-    filled = filled or {next(part.dtype for part in parts if part.dtype != pl.Null)}
+    return unified(parts, lambda part: part, widen)
+
+
+def unified(parts: Sequence[pl.Series], keep: Callable[[pl.Series], T], widen: bool) -> list[T]:
+    """`unify`, for parts that are loaded one at a time. `keep` puts each new one away."""
+    kinds = [(part.dtype, part.null_count() < len(part)) for part in parts]
+    filled = {dtype for dtype, has_values in kinds if has_values}
+    filled = filled or {next(dtype for dtype, _ in kinds if dtype != pl.Null)}
     scales = [dtype.scale for dtype in filled if isinstance(dtype, pl.Decimal)]
     if widen and len(scales) == len(filled):
         filled = {pl.Decimal(DECIMAL_DIGITS, max(scales))}
-    if len(filled) == 1:
-        dtype = filled.pop()
+    if len(filled) > 1 and pl.Object not in filled:
+        # Python has fewer types than Polars: its ints, for one, have no width.
+        plain = (series_of("", part.to_list()).dtype for part in parts)
+        if len(filled := set(plain) - {pl.Null()}) == 1:
+            parts = [series_of(part.name, part.to_list()) for part in parts]
+    if len(filled) == 1 and (dtype := filled.pop()) != pl.Object:
         with suppress(*_REFUSALS):
             return [
-                nulls(part.name, len(part), dtype)
-                if part.null_count() == len(part)
-                else part.cast(dtype)
+                keep(
+                    nulls(part.name, len(part), dtype)
+                    if part.null_count() == len(part)
+                    else part.cast(dtype)
+                )
                 for part in parts
             ]
-    if pl.Object in {part.dtype for part in parts if part.null_count() < len(part)}:
-        return [objects(part.name, part.to_list()) for part in parts]
-    whole = series_of(parts[0].name, [value for part in parts for value in part.to_list()])
-    return split_like(whole, parts)
+    return [keep(p if p.dtype == pl.Object else objects(p.name, p.to_list())) for p in parts]
 
 
-def split_like(whole: pl.Series, parts: Sequence[pl.Series | pl.DataFrame]) -> list[pl.Series]:
+def split_like(whole: pl.Series, parts: Iterable[Sized]) -> list[pl.Series]:
     pieces, start = [], 0
     for part in parts:
         pieces.append(whole.slice(start, len(part)))

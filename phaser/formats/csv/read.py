@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple
 import polars as pl
 
 from phaser import limits
-from phaser.formats.assemble import BAD_ROWS, assemble, without_spare_columns
+from phaser.formats.assemble import BAD_ROWS, assemble, put_away, without_spare_columns
 from phaser.formats.base import RAW_TEXT, Loaded, Request
 from phaser.formats.csv.block import Block, parse_block
 from phaser.formats.csv.dialect import NO_DELIMITER, unclosed_quote
@@ -19,13 +19,17 @@ from phaser.formats.source import Source
 from phaser.formats.text import decode, open_utf8
 from phaser.parallel import in_parallel
 from phaser.table import Origin
+from phaser.table.cells import Loading
+from phaser.table.chunk import Chunk
+from phaser.table.table import stored
+from phaser.table.values import split_like
 
 # Bytes to read at a time, per row of a chunk: small chunks exercise the edges of blocks too.
 _BLOCK_BYTES_PER_ROW = 10
 
 
 class _Body(NamedTuple):
-    frames: list[pl.DataFrame]
+    frames: Loading[pl.DataFrame]
     lines: pl.Series
     bad: pl.DataFrame
     footer_rows: int = 0
@@ -65,16 +69,19 @@ def read_delimited(source: Source, request: Request, preferred: str | None = Non
 
 def _read_body(stream: BinaryIO, top: int, layout: Layout, request: Request) -> _Body:
     stream.seek(top + layout.offset)
-    frames = [pl.DataFrame(schema=dict.fromkeys(layout.header.names, pl.String))]
     lines = [pl.Series(dtype=pl.UInt32)]
     bad = [BAD_ROWS.to_frame()]
-    for first_line, block in _blocks(stream, layout, request.chunk_rows * _BLOCK_BYTES_PER_ROW):
-        if block.rows:
-            frames.append(block.rows[0])
-            lines.append(block.rows[1] + first_line)
-        if block.bad is not None:
-            bad.append(block.bad.with_columns(pl.col("line") + first_line))
-    body = _Body(frames[1:] or frames, pl.concat(lines), pl.concat(bad))
+
+    def frames() -> Iterator[pl.DataFrame]:
+        yield pl.DataFrame(schema=dict.fromkeys(layout.header.names, pl.String))
+        for line, block in _blocks(stream, layout, request.chunk_rows * _BLOCK_BYTES_PER_ROW):
+            if block.rows:
+                yield block.rows[0]
+                lines.append(block.rows[1] + line)
+            if block.bad is not None:
+                bad.append(block.bad.with_columns(pl.col("line") + line))
+
+    body = _Body(put_away(frames(), request.chunk_rows), pl.concat(lines), pl.concat(bad))
     return _without_footer(body, request.options.skip_footer)
 
 
@@ -186,8 +193,9 @@ def _without_footer(body: _Body, rows: int) -> _Body:
     if not rows or footer.is_empty():
         return body
     lines = body.lines.filter(body.lines < footer[0])
-    frame = pl.concat(body.frames, rechunk=False).head(len(lines))
-    return _Body([frame], lines, body.bad.filter(pl.col("line") < footer[0]), len(footer))
+    chunks = body.frames.held
+    frames = stored(map(Chunk.filter, chunks, split_like(body.lines < footer[0], chunks)))
+    return _Body(frames, lines, body.bad.filter(pl.col("line") < footer[0]), len(footer))
 
 
 def _with_advice(body: _Body, layout: Layout) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""Writing CSV, with row numbers or without."""
+"""Writing CSV, with row numbers or without, and reading just that back."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -14,6 +14,7 @@ from phaser.table import PHASER_ROW_NUM, Table
 from phaser.table.text import as_text
 
 _PIECE_CELLS = 1_600_000
+_PIECE_BYTES = 2**23
 _NEED_QUOTES = DELIMITERS + NO_DELIMITER + '"\r\n'
 
 
@@ -55,6 +56,23 @@ def write_twice(table: Table, plain: Path, numbered: Path) -> None:
             behind = follower.submit(_add_numbers, piece, written, position - start, second)
         if behind:
             behind.result()
+
+
+def read_own(path: Path, width: int) -> Iterator[pl.DataFrame]:
+    """The rows of a file that we wrote, as text in columns named by position."""
+    schema = dict.fromkeys(map(str, range(width)), pl.String)
+    with path.open("rb") as stream:
+        header = 1
+        while block := stream.read(_PIECE_BYTES):
+            lines = [block + stream.readline()]
+            # In our own files, an odd count of quotes means that a cell is still open.
+            quotes = lines[0].count(b'"')
+            while quotes % 2 and (line := stream.readline()):
+                lines.append(line)
+                quotes += line.count(b'"')
+            data = b"".join([b"\n", *lines])
+            yield pl.read_csv(data, has_header=False, schema=schema, skip_lines=1)[header:]
+            header = 0
 
 
 def _add_numbers(piece: _Piece, written: BinaryIO, size: int, stream: BinaryIO) -> None:

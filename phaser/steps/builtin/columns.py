@@ -9,9 +9,9 @@ from phaser.steps.base import BuiltinStep, Step
 from phaser.steps.builtin.shared import Columns, evaluate, headers_of, is_by_row, names_of
 from phaser.steps.ledger import Ledger
 from phaser.steps.row import RowStep
-from phaser.table import Table
+from phaser.table import PHASER_ROW_NUM, Table
 from phaser.table.records import Record
-from phaser.table.values import filled_with, series_of, split_like, take
+from phaser.table.values import filled_with, series_of, take
 
 
 def derive(**expressions: Any) -> Step:
@@ -22,6 +22,8 @@ def derive(**expressions: Any) -> Step:
     """
     if not expressions:
         raise PhaserError("derive needs at least one name=expression.")
+    if PHASER_ROW_NUM in expressions:
+        raise PhaserError(f"derive cannot set {PHASER_ROW_NUM}: phaser numbers the rows itself.")
 
     def apply(table: Table, ledger: Ledger) -> Table:
         for name, given in expressions.items():
@@ -31,8 +33,9 @@ def derive(**expressions: Any) -> Step:
                 if isinstance(given, pl.Expr | pl.Series):
                     values = evaluate(table, given if isinstance(given, pl.Expr) else pl.lit(given))
                 else:
-                    values = take(series_of(name, [given]), filled_with(0, table.height))
-                table = table.with_columns({name: split_like(values, table.chunks)})
+                    one = series_of(name, [given])
+                    values = (take(one, filled_with(0, len(chunk))) for chunk in table.held)
+                table = table.with_columns({name: values}).unified()
             if ledger.stopped:
                 break
         return table

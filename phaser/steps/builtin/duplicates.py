@@ -1,13 +1,12 @@
 """Finding and removing repeated rows."""
 
-import polars as pl
-
 from phaser.errors import PhaserError
 from phaser.rules import Unique
 from phaser.steps.base import BuiltinStep, Step
 from phaser.steps.builtin.shared import Columns, headers_of, names_of
 from phaser.steps.ledger import Ledger
 from phaser.table import Table
+from phaser.table.table import counting
 
 
 def check_unique(column: Columns, strip: bool = True, ignore_case: bool = False) -> Step:
@@ -16,7 +15,7 @@ def check_unique(column: Columns, strip: bool = True, ignore_case: bool = False)
     rule = Unique(strip, ignore_case)
 
     def apply(table: Table, ledger: Ledger) -> Table:
-        ledger.bad_rows(rule.later_copies(table, headers_of(table, names)), rule.kind)
+        ledger.bad_rows(rule.copies(table, headers_of(table, names)), rule.kind)
         return table
 
     return BuiltinStep("check_unique", apply, options={"columns": names, "rule": rule})
@@ -36,8 +35,7 @@ def drop_duplicate_rows(columns: Columns | None = None, *, keep: str = "last") -
         headers = headers_of(table, names) if names else table.headers
         if not headers:
             return table
-        key = pl.struct(pl.all())
-        kept = key.is_first_distinct() if keep == "first" else key.is_last_distinct()
-        return table.filter(Unique().keys(table, headers).select(kept).to_series())
+        leaders = Unique().leaders(table, headers, last=keep == "last")
+        return table.filter(leaders == counting(table.height, 0))
 
     return BuiltinStep("drop_duplicate_rows", apply, options={"columns": names, "keep": keep})

@@ -40,7 +40,7 @@ def filter_rows(condition: Callable[..., Any] | pl.Expr) -> Step:
 
 
 def _mask(table: Table, condition: pl.Expr) -> pl.Series:
-    mask = evaluate(table, condition)
+    mask = pl.concat(list(evaluate(table, condition)))
     if mask.dtype not in (pl.Boolean, pl.Null):
         raise TableError(f"The condition gives {mask.dtype}, not true or false.", code="expression")
     return mask.cast(pl.Boolean).fill_null(False)
@@ -53,12 +53,12 @@ def _by_function(test: RowStep, table: Table, ledger: Ledger) -> Table:
         return bool(call(row))
 
     access = access_of(test.function)
-    verdicts: list[bool] = []
+    verdicts = [pl.Series(dtype=pl.Boolean)]
     held: list[Piece] = []
     for piece in pieces_of(table, None if access and access.in_place else access, ledger):
         if not call_on_rows(test, holds, piece, held, ledger):
             return table
         held[-1:] = [each for each in (*held[-1:], piece) if each.is_remembered()]
         # A row that raised is left for its event to decide.
-        verdicts += [result is not False for result in piece.results]
-    return table.filter(pl.Series(verdicts, dtype=pl.Boolean))
+        verdicts.append(pl.Series([result is not False for result in piece.results]))
+    return table.filter(pl.concat(verdicts))

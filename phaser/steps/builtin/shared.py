@@ -45,14 +45,23 @@ def is_by_row(expression: pl.Expr, schema: pl.Schema | None = None) -> bool:
         return False
 
 
-def evaluate(table: Table, expression: pl.Expr) -> pl.Series:
-    """A value for each row. It sees the whole table, so aggregates and windows are right."""
+def evaluate(table: Table, expression: pl.Expr) -> Iterator[pl.Series]:
+    """Each chunk's values. Aggregates and windows see the whole of the columns that they name."""
     named = set(expression.meta.root_names())
     for name in sorted(named - {*table.headers, PHASER_ROW_NUM}):
         table.find(name)
-    frame = table.frame()
+    # That is true of anything with a selector in it, which needs more columns than it names.
+    if not expression.meta.has_multiple_outputs():
+        table = table.select([header for header in table.headers if header in named])
+    if pl.Object in table.schema.values() or not is_by_row(expression, pl.Schema(table.schema)):
+        yield from table.split(_values(table.frame(), expression, PHASER_ROW_NUM in named))
+    else:
+        yield from (_values(chunk, expression, PHASER_ROW_NUM in named) for chunk in table.chunks)
+
+
+def _values(frame: pl.DataFrame, expression: pl.Expr, with_numbers: bool) -> pl.Series:
     # Or `pl.all()` and selectors would take the row numbers for data.
-    if table.headers and PHASER_ROW_NUM not in named:
+    if frame.width > 1 and not with_numbers:
         frame = frame.drop(PHASER_ROW_NUM)
     if pl.Object in frame.dtypes:
         frame = pl.DataFrame([native(tighten(column)) for column in frame])
