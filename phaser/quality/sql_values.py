@@ -41,6 +41,8 @@ _CHECKED = _DIVISIONS | _WRAPPING.keys() - {"negate"} | {
     "cotd",
 }  # fmt: skip
 _ONE_TYPE = {"greatest", "least", "coalesce", "ifnull", "nullif"}
+_ISO_DATE = re.compile(r"\s*'[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_OTHER_DATE = r"^\s*(?:[0-9]{1,2}[-/. ]\w+[-/. ]|[0-9]{4}[/.]|[A-Za-z]{3,9}\.? [0-9])"
 _LITERAL = re.compile(r"\s*(?:([0-9]{1,18})|'[^']*')\s*")
 _NUMERAL = re.compile(r"\s*'\s*([-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)\s*'\s*")
 
@@ -216,6 +218,10 @@ class _Walk:
         decimal = any(dtype.is_decimal() for dtype in types.values())
         if ordered and decimal and pl.String in types.values():
             raise pl.exceptions.ComputeError("cannot compare text with a number")
+        if ordered and any(map(_ISO_DATE.match, texts)):
+            for text in (text for text in texts if types[text] == pl.String):
+                if self._values(text).str.contains(_OTHER_DATE).any():
+                    raise pl.exceptions.ComputeError("dates spelt this way have no order as text")
         numeric = all(dtype.is_numeric() for dtype in types.values())
         if numeric and (ordered or choice or decimal or self._manner.loosely):
             return list(map(_unquoted, pieces))

@@ -1,6 +1,7 @@
 """A transform's `operations`, as steps."""
 
 from collections.abc import Callable, Iterator
+from datetime import date
 from typing import Any
 
 from phaser.columns.base import as_list
@@ -40,11 +41,17 @@ def _refuse_reserved(entry: Entry, key: str, name: str) -> None:
         raise entry.error(f"{name} is reserved for row numbers. Use another name.", key)
 
 
-def _names(entry: Entry, key: str) -> list[str]:
-    def fits(value: Any) -> bool:
-        return isinstance(value, str | list) and bool(value) and all(map(is_text, as_list(value)))
+def _names(entry: Entry, key: str, document: Document) -> list[str]:
+    """As written, so that a column may be called 2024 or NO."""
 
-    return as_list(entry.get(key, fits, "a column or a list of columns", needed=True))
+    def fits(value: Any) -> bool:
+        plain = all(is_text(n) or isinstance(n, int | float | date) for n in as_list(value))
+        return plain and bool(as_list(value)) and not isinstance(value, bool)
+
+    given = entry.get(key, fits, "a column or a list of columns", needed=True)
+    if not isinstance(given, list):
+        return [str(document.as_written(entry.at(key), given))]
+    return [str(document.as_written(f"{entry.at(key)}[{i}]", n)) for i, n in enumerate(given)]
 
 
 def _long_form(operation: Entry, key: str, main: str, *others: str) -> tuple[Entry, str]:
@@ -55,9 +62,12 @@ def _long_form(operation: Entry, key: str, main: str, *others: str) -> tuple[Ent
     return entry, main
 
 
-def _rename(operation: Entry, key: str, _: Document) -> Iterator[Step]:
+def _rename(operation: Entry, key: str, document: Document) -> Iterator[Step]:
     entry = _mapping(operation, key)
-    names = {old: entry.text(old, needed=True) for old in entry.data}
+    spelt = {
+        old: new and document.as_written(entry.at(old), new) for old, new in entry.data.items()
+    }
+    names = {old: Entry(spelt, entry.path).text(old, needed=True) for old in spelt}
     for old, new in names.items():
         _refuse_reserved(entry, old, new)
     yield table_steps.rename(names)
@@ -84,16 +94,21 @@ def _defaults(operation: Entry, key: str, document: Document) -> Iterator[Step]:
     yield table_steps.defaults({n: (v, document.as_written(entry.at(n), v)) for n, v in values})
 
 
-def _add(operation: Entry, key: str, _: Document) -> Iterator[Step]:
+def _add(operation: Entry, key: str, document: Document) -> Iterator[Step]:
     entry = _mapping(operation, key)
     for name, given in entry.data.items():
+        # YAML takes NO for false, 010 for 8 and 12:30 for 750.
+        written = str(document.as_written(entry.at(name), given))
+        value = (
+            written if isinstance(given, int) and written.lower() != str(given).lower() else given
+        )
         with entry.blame(name):
             if isinstance(given, list | dict):
                 raise ValueError("expected a SQL expression or a value.")
             step = (
                 sql_steps.sql_add(name, given)
                 if isinstance(given, str)
-                else builtin.derive(**{name: given})
+                else builtin.derive(**{name: value})
             )
         yield step
 
@@ -105,17 +120,17 @@ def _filter(operation: Entry, key: str, _: Document) -> Iterator[Step]:
     yield step
 
 
-def _select(operation: Entry, key: str, _: Document) -> Iterator[Step]:
-    yield builtin.select_columns(_names(operation, key))
+def _select(operation: Entry, key: str, document: Document) -> Iterator[Step]:
+    yield builtin.select_columns(_names(operation, key, document))
 
 
-def _drop(operation: Entry, key: str, _: Document) -> Iterator[Step]:
-    yield table_steps.drop(_names(operation, key))
+def _drop(operation: Entry, key: str, document: Document) -> Iterator[Step]:
+    yield table_steps.drop(_names(operation, key, document))
 
 
-def _sort(operation: Entry, key: str, _: Document) -> Iterator[Step]:
+def _sort(operation: Entry, key: str, document: Document) -> Iterator[Step]:
     entry, main = _long_form(operation, key, "by", "descending")
-    names = _names(entry, main)
+    names = _names(entry, main, document)
 
     def fits(value: Any) -> bool:
         flags = value if isinstance(value, list) else [value] * len(names)
@@ -125,24 +140,26 @@ def _sort(operation: Entry, key: str, _: Document) -> Iterator[Step]:
     yield table_steps.sort(names, descending or False)
 
 
-def _distinct(operation: Entry, key: str, _: Document) -> Iterator[Step]:
+def _distinct(operation: Entry, key: str, document: Document) -> Iterator[Step]:
     entry, main = _long_form(operation, key, "columns", "keep")
-    names = None if entry.data.get(main) in (True, None) else _names(entry, main)
+    names = None if entry.data.get(main) in (True, None) else _names(entry, main, document)
     yield builtin.drop_duplicate_rows(names, keep=entry.choice("keep", ("first", "last")) or "last")
 
 
-def _flatten(operation: Entry, key: str, _: Document) -> Iterator[Step]:
+def _flatten(operation: Entry, key: str, document: Document) -> Iterator[Step]:
     entry, main = _long_form(operation, key, "column", "deep")
     if entry.data.get(main) is True:
         yield builtin.flatten_all
     else:
         deep = entry.flag("deep") is not False
-        yield from (builtin.flatten_column(name, deep) for name in _names(entry, main))
+        yield from (builtin.flatten_column(name, deep) for name in _names(entry, main, document))
 
 
-def _lookup(operation: Entry, key: str, _: Document) -> Iterator[Step]:
+def _lookup(operation: Entry, key: str, document: Document) -> Iterator[Step]:
     (entry := operation.child(key)).only(("input", "source", "on"), "of lookup")
-    yield builtin.lookup(entry.text(lookup_key(entry), needed=True), on=_names(entry, "on"))
+    yield builtin.lookup(
+        entry.text(lookup_key(entry), needed=True), on=_names(entry, "on", document)
+    )
 
 
 def lookup_key(lookup: Entry) -> str:

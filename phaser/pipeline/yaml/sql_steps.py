@@ -100,7 +100,11 @@ def _evaluated(table: Table, text: str) -> list[_Answers]:
 
 def _named(table: Table, text: str) -> Table:
     """Only the columns that the expression names, as it spells them."""
-    headers = {name: table.find(name) for name in columns_of(parse_condition(text)) or []}
+    try:
+        headers = {name: table.find(name) for name in columns_of(parse_condition(text)) or []}
+    except TableError as error:
+        message = f"{error.message} If it is text, put it in single quotes within the SQL."
+        raise TableError(message, code=error.code, column=error.column) from None
     # An empty cell is null, unless the expression itself speaks of empty text.
     blank = "" if "''" in _QUOTED.findall(text) else None
     table = table.select(list(dict.fromkeys(headers.values())))

@@ -247,3 +247,24 @@ def test_a_step_says_whether_any_part_of_a_table_will_do():
         {"name": "x", "expression": "b + 1", "columns": ["b"], "aggregates": False},
         {"name": "y", "expression": "MAX(b)", "columns": ["b"], "aggregates": True},
     ]
+
+
+def test_only_iso_dates_are_put_in_order_as_text():
+    late = {"filter": "day > '2024-02-15'"}
+
+    assert declared(column("day", "2024-03-01", "2024-01-31"), late).run().rows_written == 1
+    with pytest.raises(DataException, match="no order as text"):
+        declared(column("day", "31/01/2024", "01/03/2024"), late).run()
+
+
+def test_names_and_values_keep_the_spelling_that_yaml_would_lose():
+    Path("in.csv").write_text("a,2024,NO\n1,2,3\n")
+    Path("p.yaml").write_text(
+        "steps:\n- {id: a, type: extract, source: in.csv}\n"
+        "- {id: b, type: transform, input: a, operations: [{select: [NO, a, 2024]}, {drop: 2024},\n"
+        "   {rename: {a: 2025}}, {add: {zip: 010, land: NO, at: 12:30, n: 7, ok: true}}]}"
+    )
+
+    assert Pipeline.from_file("p.yaml").run().to_records() == [
+        {"NO": "3", "2025": "1", "zip": "010", "land": "NO", "at": "12:30", "n": 7, "ok": True}
+    ]
