@@ -19,6 +19,7 @@ _MOST = 0.9
 class Columns:
     def __init__(self, old: Side, new: Side, renamed: Mapping[str, str]) -> None:
         self._old, self._new = old, new
+        self._hashes: dict[tuple[Side, str], pl.Series] = {}
         self.shared = {_find(old, was): _find(new, now) for was, now in renamed.items()}
         if len(set(self.shared.values())) < len(renamed):
             raise PhaserError(f"The renames {dict(renamed)} use a column twice. Give each once.")
@@ -57,12 +58,10 @@ class Columns:
             if header_key(name) in map(header_key, pair):
                 return pair
         # A table with neither rows nor columns, such as an empty list, lacks nothing.
-        was, now = (
-            name if side.table.open_headers else _find(side, name)
-            for side in (self._old, self._new)
-        )
-        if self._old.table.open_headers or self._new.table.open_headers:
-            return was, now
+        sides = [side for side in (self._old, self._new) if not side.table.open_headers]
+        own = [_find(side, name) for side in sides] or [name]
+        if len(own) == 1:
+            return own[0], own[0]
         raise PhaserError(f"The key {name!r} is not the same column in both tables.")
 
     def recognise_unpaired(self) -> None:
@@ -96,9 +95,13 @@ class Columns:
         return len(differing(old, new)) <= (filled - _MOST * filled if distinct > filled / 2 else 0)
 
     def _overlap(self, was: str, now: str) -> bool:
-        old = canonical(self._old.cells(was)).drop_nulls().unique()
-        new = canonical(self._new.cells(now)).drop_nulls().unique()
+        old, new = self._distinct(self._old, was), self._distinct(self._new, now)
         return old.is_in(new.implode()).sum() * 2 >= max(len(old), len(new), 1)
+
+    def _distinct(self, side: Side, name: str) -> pl.Series:
+        if (side, name) not in self._hashes:
+            self._hashes[side, name] = canonical(side.cells(name)).drop_nulls().hash().unique()
+        return self._hashes[side, name]
 
     def _adopt(self, candidates: Iterable[tuple[str, str]]) -> None:
         """Keep the candidates that have no rival."""

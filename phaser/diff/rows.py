@@ -14,6 +14,9 @@ from phaser.diff.values import canonical, spelt
 # Old column names with their new ones.
 Names = Mapping[str, str]
 
+_GLANCE = 10_000
+_COLUMNS_TRIED = 20
+
 
 class Matching:
     """Positions of paired rows, and of the rows on each side that have no partner."""
@@ -28,7 +31,7 @@ class Matching:
     def by_key(self, key: Names, shared: Names) -> None:
         # As spelt first, so that `1.1` and `1.10` stay apart where both sides have both.
         old, new = self._hashed(key, spelt)
-        self.missing_keys = (old["hash"] == 0).sum(), (new["hash"] == 0).sum()  # type: ignore[assignment]
+        self.missing_keys = int((old["hash"] == 0).sum()), int((new["hash"] == 0).sum())
         single = _single(old), _single(new)
         self.repeated_keys = (
             len(old) - len(single[0]) - self.missing_keys[0],
@@ -71,9 +74,12 @@ class Matching:
         starts = list(self.left)
         hashes = [(old["hash"], new["hash"]) for old, new in columns]
         free = [pl.int_range(len(at), dtype=pl.UInt32, eager=True) for at in starts]
-        for column in sorted(hashes, key=lambda pair: -pair[0].head(10_000).n_unique()):
+        telling = sorted(hashes, key=lambda pair: -pair[0].head(_GLANCE).n_unique())
+        for column in telling[:_COLUMNS_TRIED]:
             sides = zip(free, column, strict=True)
             pairs = _joined(*(_single(pl.DataFrame({"at": at, "hash": h[at]})) for at, h in sides))
+            if pairs.is_empty():
+                continue
             lead = pl.zeros(len(pairs), pl.Int32, eager=True)
             for old, new in hashes:
                 old, new = old[pairs["old"]], new[pairs["new"]]
@@ -113,4 +119,5 @@ def _counted(rows: pl.DataFrame) -> pl.DataFrame:
 def _joined(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     if old["hash"].equals(new["hash"]):
         return pl.DataFrame({"old": old["at"], "new": new["at"]})
-    return old.rename({"at": "old"}).join(new.rename({"at": "new"}), on="hash").drop("hash")
+    both = old.lazy().rename({"at": "old"}).join(new.lazy().rename({"at": "new"}), on="hash")
+    return both.drop("hash").collect(engine="streaming")

@@ -1,23 +1,25 @@
 """One of the two tables, read a column at a time."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import polars as pl
 
+from phaser.diff.values import cells_at, spelt
 from phaser.errors import TableError
 from phaser.formats.base import Request
-from phaser.formats.files import read_whole
+from phaser.formats.files import _whole, read_table
 from phaser.formats.options import ReadOptions
 from phaser.formats.source import Source, is_file_source
-from phaser.table import Table
+from phaser.table import PHASER_ROW_NUM, ROW_NUM_TYPE, Table
 from phaser.table.convert import frame_of
 
 Spelling = Callable[[pl.Series], pl.Series]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Side:
     table: Table
     name: str
@@ -25,19 +27,23 @@ class Side:
     @classmethod
     def of(cls, data: Any, name: str, options: Mapping[str, Any]) -> Self:
         request = Request(ReadOptions.of(options))
+        if isinstance(data, cls):
+            return data
         if isinstance(data, Table):
             return cls(data, name)
         if not is_file_source(data):
-            return cls(Table.of(frame_of(data)), name)
+            frame = frame_of(data)
+            numbers = [column for column in frame if column.name == PHASER_ROW_NUM]
+            return cls(_numbered(Table.of(frame), numbers), name)
         source = Source.of(data)
         try:
-            return cls(read_whole(source, request), source.name)
+            loaded = read_table(source, request)
         except TableError as error:
-            if not error.message.startswith(source.name):
-                error.add_note(f"In {source.name}.")
+            error.add_note(f"In {source.name}.")
             raise
+        return cls(_numbered(_whole(source, loaded), loaded.stored_numbers), source.name)
 
-    @property
+    @cached_property
     def headers(self) -> list[str]:
         return self.table.headers
 
@@ -48,9 +54,7 @@ class Side:
         """A column, or its cells at the distinct positions `at`."""
         # Most methods of a series fail if its name looks like `^a$`.
         values = self.table.select([name] if name in self.headers else []).column(name).alias("")
-        if at is None or (len(at) == len(values) and at.is_sorted()):
-            return values
-        return values.gather(at)
+        return values if at is None else cells_at(values, at)
 
     def hashes(self, names: Iterable[str], at: pl.Series, spell: Spelling) -> pl.Series:
         """One number for each row's cells in `names`; 0 if they are all empty."""
@@ -63,3 +67,11 @@ class Side:
 
     def rows(self, at: pl.Series) -> pl.DataFrame:
         return pl.DataFrame([self.cells(name, at).alias(name) for name in self.headers])
+
+
+def _numbered(table: Table, parts: Sequence[pl.Series]) -> Table:
+    """A checkpoint's rows keep the numbers that they had in their run."""
+    if not parts or sum(map(len, parts)) != table.height:
+        return table
+    numbers = pl.concat([spelt(part) for part in parts]).cast(ROW_NUM_TYPE, strict=False)
+    return table.with_frame(table.frame().with_columns(numbers.alias(PHASER_ROW_NUM)))

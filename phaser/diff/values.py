@@ -14,6 +14,7 @@ import polars as pl
 from phaser.table.text import as_text, text_of
 from phaser.table.values import is_missing
 
+_FEW = 20_000
 _WHOLE = r"-?(?:0|[1-9][0-9]*)"
 _UNTIDY_NUMBER = rf"^(?:{_WHOLE}\.(?:[0-9]*0)?|-?\.[0-9]+|-0)$"
 _EXPONENT = rf"^{_WHOLE}(?:\.[0-9]+[eE][+-]?|[eE][+-])[0-9]{{1,3}}$"
@@ -40,8 +41,14 @@ def canonical(values: pl.Series) -> pl.Series:
         return text
     at = text.str.contains(_ANY).arg_true()
     for pattern, respell in _SPELLINGS.items():
-        if len(found := at.filter(text.gather(at).str.contains(pattern))):
-            text = text.clone().scatter(found, respell(text.gather(found)))
+        if at.is_empty():
+            break
+        fits = cells_at(text, at).str.contains(pattern)
+        found, at = at.filter(fits), at.filter(~fits)
+        if len(found) == len(text):
+            return respell(text)
+        if len(found):
+            text = text.clone().scatter(found, respell(cells_at(text, found)))
     return text
 
 
@@ -49,11 +56,21 @@ def differing(old: pl.Series, new: pl.Series) -> pl.Series:
     """The positions at which two columns of one length hold different values."""
     old, new = old.alias(""), new.alias("")
     if old.dtype != new.dtype or old.dtype == pl.Object or old.dtype.is_nested():
-        old, new = spelt(old), spelt(new)
-    at = old.ne_missing(new).arg_true()
+        # Here NaN also equals the text that a file spells it with.
+        at = as_text(old).ne_missing(as_text(new)).arg_true()
+    else:
+        at = old.ne_missing(new).arg_true()
     if at.is_empty():
         return at
-    return at.filter(canonical(old.gather(at)).ne_missing(canonical(new.gather(at))))
+    return at.filter(canonical(cells_at(old, at)).ne_missing(canonical(cells_at(new, at))))
+
+
+def cells_at(values: pl.Series, at: pl.Series) -> pl.Series:
+    """`values.gather(at)`, for positions that are distinct."""
+    if len(at) == len(values) and at.is_sorted():
+        return values
+    # A file comes in many small blocks, and gathering across them is ten times as slow.
+    return (values.rechunk() if len(at) > _FEW else values).gather(at)
 
 
 def _numbers(text: pl.Series) -> pl.Series:

@@ -134,3 +134,52 @@ def test_trouble_exits_2(diff, words, message):
     assert (status, text) == (2, "")
     assert message in errors
     assert "Traceback" not in errors
+
+
+def test_read_options_can_be_for_one_file(diff):
+    Path("old.csv").write_bytes(b"id,caf\xe9\n1,2\nTotal,2\n")
+    Path("new.csv").write_text("id,café\n1,2\n", encoding="utf-8")
+    options = ["--encoding", "cp1252", "--skip-footer", "1", "--options-for", "old"]
+
+    assert diff("old.csv", "new.csv", *options)[:2] == (0, "No changes in 1 row.\n")
+
+
+@pytest.fixture
+def ran(diff):
+    Path("shop.py").write_text(PIPELINE)
+    assert main(["run", "shop.py", "work", "old.csv"]) == 0
+
+
+def test_each_phase_and_the_whole_run(diff, ran):
+    status, text, _ = diff("work")
+
+    assert status == 0
+    assert [part.splitlines()[:2] for part in text.split("\n\n")] == [
+        ["Cheap", "1 row removed."],
+        ["Loud", "2 rows changed."],
+        ["The whole run", "1 row removed, 2 rows changed."],
+    ]
+    assert "~ row 2\n    name: 'Bo' -> 'BO'" in text
+    assert [each["rows_removed"] for each in json.loads(diff("work", "--json")[1])] == [1, 0, 1]
+
+
+def test_a_page_for_a_run(diff, ran):
+    assert diff("work", "--html", "work/diff.html")[0] == 0
+    assert Path("work/diff.html").read_text().count('class="phaser-diff"') == 3
+    for kept in Path("work").iterdir():
+        if kept.suffix != ".html":
+            assert diff("work", "--html", str(kept))[0] == 2
+
+
+def test_a_folder_with_no_run(diff):
+    status, _, errors = diff(".")
+
+    assert status == 2
+    assert "run.json" in errors
+
+
+def test_checkpoints_keep_their_row_numbers(diff):
+    Path("old.csv").write_text("a,__phaser_row_num__\nx,1\ny,2\n")
+    Path("new.csv").write_text("a,__phaser_row_num__\ny,2\n")
+
+    assert diff("old.csv", "new.csv", "--key", "__phaser_row_num__")[1].startswith("1 row removed.")

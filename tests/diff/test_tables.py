@@ -65,6 +65,7 @@ def test_tables_can_be_keyed_by_row_number():
 
     assert counts(diff) == (0, 1, 1, 1)
     assert diff.cells.rows() == [(2, 2, "a", "y", "Y")]
+    assert diff_tables(old.frame(), new.frame(), key=PHASER_ROW_NUM).cells.equals(diff.cells)
     assert PHASER_ROW_NUM not in diff.to_text() + diff.to_html()
 
 
@@ -77,7 +78,7 @@ def test_order_is_no_change(key):
     assert diff.cells.is_empty()
 
 
-@pytest.mark.parametrize("key", ["id", None])
+@pytest.mark.parametrize("key", ["id", "ID", None])
 def test_an_empty_table_lacks_no_key(key):
     assert counts(diff_tables([], OLD, key=key)) == (3, 0, 0, 0)
     assert "- row 3" in diff_tables(OLD, [], key=key).to_text()

@@ -3,13 +3,13 @@
 import argparse
 import json
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 
 from phaser.cli.read_options import add_read_options, given_read_options
 from phaser.cli.summary import new_console, say
 from phaser.diff import TableDiff, diff_tables, render
 from phaser.diff.result import SAMPLES
+from phaser.diff.side import Side
 from phaser.errors import PhaserError, listing
 from phaser.formats.registry import format_by_extension
 from phaser.formats.source import STANDARD_STREAM
@@ -17,6 +17,8 @@ from phaser.formats.staging import Staging, is_stream
 from phaser.pipeline.problems import printable
 
 HELP = "Show what changed between two files, or in each phase of a run. Exits 1 if files differ."
+
+_SIDES = ("old", "new")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,6 +41,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--samples", type=int, default=SAMPLES, metavar="N", help=f"rows of each kind ({SAMPLES})")
     add("--html", metavar="PATH", help="write a page; - for standard output")
     add("--json", action="store_true", help="print the counts and samples as JSON")
+    add(
+        "--options-for",
+        choices=_SIDES,
+        metavar="SIDE",
+        help="old or new, if read options suit only one",
+    )
     add_read_options(parser)
 
 
@@ -76,7 +84,13 @@ def _of_files(arguments: argparse.Namespace) -> TableDiff:
         raise PhaserError(f"--renamed needs OLD=NEW, not {listing(arguments.renamed)}.")
     renamed = dict(names.split("=", 1) for names in arguments.renamed)
     options = given_read_options(arguments)
-    return diff_tables(arguments.old, arguments.new, arguments.key, renamed, **options)
+    old, new = (
+        Side.of(
+            getattr(arguments, side), side, options if arguments.options_for in (None, side) else {}
+        )
+        for side in _SIDES
+    )
+    return diff_tables(old, new, arguments.key, renamed)
 
 
 def _of_run(arguments: argparse.Namespace) -> list[tuple[str, TableDiff]]:
@@ -89,7 +103,9 @@ def _of_run(arguments: argparse.Namespace) -> list[tuple[str, TableDiff]]:
             "A run knows its own rows and columns. --key, --renamed and read options are for "
             "two files."
         )
-    return list(import_module("phaser.report").phase_diffs(arguments.old))
+    from phaser.report import phase_diffs
+
+    return phase_diffs(arguments.old)
 
 
 def _check_page(arguments: argparse.Namespace) -> None:
