@@ -43,6 +43,8 @@ _CHECKED = _DIVISIONS | _WRAPPING.keys() - {"negate"} | {
 _ONE_TYPE = {"greatest", "least", "coalesce", "ifnull", "nullif"}
 _ISO_DATE = re.compile(r"\s*'[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _OTHER_DATE = r"^\s*(?:[0-9]{1,2}[-/. ]\w+[-/. ]|[0-9]{4}[/.]|[A-Za-z]{3,9}\.? [0-9])"
+_LONG = 40
+_SO_FAR = "__phaser_so_far__"
 _LITERAL = re.compile(r"\s*(?:([0-9]{1,18})|'[^']*')\s*")
 _NUMERAL = re.compile(r"\s*'\s*([-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)\s*'\s*")
 
@@ -85,6 +87,8 @@ class _Walk:
     def __init__(self, frame: pl.DataFrame, manner: Manner) -> None:
         self._frame = frame
         self._manner = manner
+        # The arithmetic that was checked last, and its values.
+        self._chain = "", pl.Series()
         self._clauses = {","} | _CLAUSES - {name.lower() for name in frame.columns}
         # Faults inside an aggregate, which reach other rows whatever their own row does.
         self.spreading: list[pl.Series | None] = []
@@ -97,8 +101,20 @@ class _Walk:
         return frame.select(pl.sql_expr(f"({text})"))
 
     def _values(self, text: str) -> pl.Series:
+        known, so_far = self._chain
+        if text == known:
+            return so_far
         values, height = self.query(text, self._frame).to_series().alias(""), self._frame.height
         return values if len(values) == height else values.new_from_index(0, height)
+
+    def _continued(self, whole: str, first: str) -> pl.Series:
+        """The values of `whole`. A long chain goes on from its last link, to save planning."""
+        known, so_far = self._chain
+        if first == known and len(known) > _LONG and whole.startswith(known):
+            frame = self._frame.with_columns(so_far.alias(_SO_FAR))
+            values = self.query(_SO_FAR + " " + whole.removeprefix(known), frame).to_series()
+            return values.alias("")
+        return self._values(whole)
 
     def _type(self, text: str) -> pl.DataType:
         # A list may have thousands of these.
@@ -246,7 +262,7 @@ class _Walk:
         return pieces
 
     def _checked(self, name: str, whole: _Piece, operands: Sequence[_Piece]) -> _Piece:
-        result, fault = self._values(whole.text), None
+        result, fault = self._continued(whole.text, operands[0].text), None
         if result.dtype.is_float() and not result.is_finite().all():
             finite = (self._values(o.text).cast(pl.Float64).is_finite() for o in operands)
             fault = _fault(reduce(operator.and_, finite, ~result.is_finite()), NOT_FINITE)
@@ -256,6 +272,7 @@ class _Walk:
             half = 2.0 ** (int(re.sub(r"\D", "", str(result.dtype))) - 1)
             error = _WRAPPING[name](*given) - result.cast(pl.Float64)
             fault = _fault(error.abs() > half, TOO_LARGE)
+        self._chain = whole.text, result
         return whole._replace(faults=_first([whole.faults, fault]))
 
 

@@ -153,3 +153,9 @@ def test_a_sum_never_wraps(value, dtype):
     rules = [{"name": "total", "rule": "sum", "column": "n"}]
 
     assert evaluate_quality(rules, frame).outcomes[0].observed == 3 * value
+
+
+def test_every_link_of_a_long_chain_is_checked():
+    frame = pl.DataFrame({"n": [1, 2**63 - 30, 2**63 - 50]})
+
+    assert outcome("n" + " + 1" * 40 + " <> 0", frame).observed == 1
