@@ -1,0 +1,92 @@
+"""The step that saves rows to a model. It checks them now, and `pending.py` writes them later."""
+
+from collections.abc import Iterable
+
+from django.db import router
+
+from phaser.columns.base import as_list
+from phaser.django.fields import Model, check_model, fields_named
+from phaser.django.history import traced, was_given
+from phaser.django.layout import Slot, slots_of
+from phaser.django.pending import Save, UnsavedRows
+from phaser.django.records import Records
+from phaser.errors import PhaserError, TableError, listing
+from phaser.policy import ON_ERROR_DROP_ROW, ON_ERROR_WARN
+from phaser.rules import Unique
+from phaser.steps.base import Step
+from phaser.steps.columns import report_columns
+from phaser.steps.ledger import Ledger
+from phaser.table import Table
+
+
+def save_to_model(
+    model: Model, unique_fields: str | Iterable[str] | None = None, *, using: str | None = None
+) -> Step:
+    """Insert the rows, or update the records that agree with them in `unique_fields`.
+
+    Nothing is written until the whole run has succeeded, and then all in one transaction.
+    """
+    return SaveStep(model, as_list(unique_fields), using)
+
+
+class SaveStep(Step):
+    kind = "built-in"
+
+    def __init__(self, model: Model, unique_fields: list[str], using: str | None) -> None:
+        check_model("save_to_model", model)
+        meta = model._meta
+        if meta.abstract or (meta.concrete_model or model)._meta.parents:
+            why = "is abstract" if meta.abstract else "inherits a table from another model"
+            raise PhaserError(f"Django cannot save {model.__name__} in bulk: it {why}.")
+        self.__name__ = f"save_to_model({model.__name__})"
+        self._model, self._using = model, using
+        self._keys = fields_named(model, unique_fields)
+
+    def run(self, table: Table, ledger: Ledger) -> Table:
+        pending = UnsavedRows.of(ledger.context)
+        if not table.height:
+            return table
+        database = self._using or router.db_for_write(self._model)
+        try:
+            slots = self._slots(table, ledger)
+            rows = self._checked(table.select([s.header for s in slots]), slots, database, ledger)
+        except TableError as error:
+            ledger.table_raised(error)
+            return table
+        if ledger.dry_run:
+            return table
+        table = traced(table)
+        records = Records(self._model, database, slots, self._keys)
+        pending.saves.append(Save(records, rows, table.origin, ledger.phase, ledger.start))
+        return table
+
+    def _slots(self, table: Table, ledger: Ledger) -> list[Slot]:
+        given = {name: was_given(ledger.context, table, name) for name in table.headers}
+        slots = slots_of(self._model, table, [n for n in table.headers if given[n] is not False])
+        filled = [slot.field for slot in slots]
+        if absent := [field.name for field in self._keys if field not in filled]:
+            raise TableError(
+                f"There is no column for {listing(absent)}, which unique_fields names. "
+                f"The columns are {listing(table.headers)}.",
+                code="missing_column",
+                column=absent[0],
+            )
+        doubtful = [slot.header for slot in slots if given[slot.header] is None]
+        if doubtful and self._keys and not ledger.dry_run:
+            raise PhaserError(
+                f"Cannot resume: the checkpoint does not say whether the source lacked "
+                f"{listing(doubtful)} or left every cell empty, so {self.__name__} cannot tell "
+                "whether to keep the stored values. Run the whole pipeline."
+            )
+        return slots
+
+    def _checked(self, table: Table, slots: list[Slot], database: str, ledger: Ledger) -> Table:
+        """The rows as the fields' types. Those that cannot be saved are reported."""
+        # No policy can keep such a row.
+        policy = ON_ERROR_DROP_ROW if ledger.policy == ON_ERROR_WARN else ledger.policy
+        rows = report_columns(table, [slot.column(database) for slot in slots], ledger, policy)
+        keys = [slot.header for slot in slots if slot.field in self._keys]
+        if keys and not ledger.stopped:
+            copies = Unique().later_copies(ledger.without_reported(rows), keys)
+            ledger.bad_rows(copies, Unique.kind, policy)
+        return rows
