@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from phaser.cli import commands
+from phaser.cli.read_options import as_flags
 from phaser.errors import DataException, PhaserError
 from phaser.pipeline.problems import printable
 from phaser.version import VERSION
@@ -84,4 +85,4 @@ def _through_user_code(error: BaseException) -> bool:
 
 
 def _complain(message: str) -> None:
-    print(f"phaser: {printable(message)}", file=sys.stderr)
+    print(f"phaser: {as_flags(printable(message))}", file=sys.stderr)

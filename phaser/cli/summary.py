@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from phaser.cli.read_options import as_flags
 from phaser.errors import listing
 from phaser.events import ERROR
 from phaser.pipeline import Pipeline, PipelineResult
@@ -86,15 +87,22 @@ def show_result(result: PipelineResult, stderr: bool = False) -> None:
     say(console, verdict(result), "bold green" if result.success else "bold red")
     for output in result.outputs if result.success and not result.dry_run and not stderr else ():
         say(console, printable(f"Output: {output}"))
+    _show_stale(console, result)
     if result.working_dir and result.problems:
         say(console, printable(f"Details: {result.working_dir / LOG}"))
+
+
+def _show_stale(console: Console, result: PipelineResult) -> None:
+    for output in () if result.success or result.dry_run else result.outputs:
+        if output.is_file():
+            say(console, printable(f"{output} is stale: it is from an earlier run."), "yellow")
 
 
 def _show_problems(console: Console, result: PipelineResult, most: int) -> None:
     for problem in worst_problems(result, most):
         phase = f"{printable(problem.phase)}: " if problem.phase else ""
         say(console, phase + heading(problem), "red" if problem.type == ERROR else "yellow")
-        say(console, f"  {next(problem.lines(1))}")
+        say(console, f"  {as_flags(next(problem.lines(1)))}")
     if (rest := len(result.problems) - most) > 0:
         say(console, f"... and {count(rest, 'other problem')}")
     if result.problems:
@@ -120,6 +128,7 @@ def show_batch(results: Sequence[PipelineResult]) -> None:
     for result in failed:
         log = f" (see {result.working_dir / LOG})" if result.working_dir else ""
         say(console, printable(f"{result.source}{log}"), "bold")
+        _show_stale(console, result)
         _show_problems(console, result, 2)
     done = f"{len(results) - len(failed):,} of {count(len(results), 'file')} succeeded."
     say(console, done, "bold red" if failed else "bold green")

@@ -31,6 +31,7 @@ from phaser.rules import (
 )
 from phaser.table.names import header_key
 from phaser.table.text import WHITESPACE, text_of
+from phaser.table.typed_cells import CellsWanted
 from phaser.table.values import is_missing, series_of
 
 CAST = "cast"
@@ -182,6 +183,10 @@ class Column:
 
     def header_keys(self) -> set[str]:
         return {header_key(name) for name in (self.name, *self.rename)}
+
+    def cells_wanted(self) -> CellsWanted | None:
+        """Which of a sheet's cells this column takes as they are, and not by their text."""
+        return None
 
     def matches(self, header: str) -> bool:
         return header_key(header) in self.header_keys()

@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from phaser.columns.date_format import format_fault
 from phaser.columns.date_text import (
     SERIAL,
     NotADate,
@@ -18,6 +19,7 @@ from phaser.columns.date_text import (
 from phaser.columns.survey import Survey
 from phaser.columns.typed import Parser, TypedColumn
 from phaser.errors import PhaserError
+from phaser.table.typed_cells import CellsWanted, DateCell
 from phaser.table.values import nulls
 
 _ISO_WIDTHS = {"%Y-%m-%d": 10, "%Y-%m-%d %H:%M:%S": 19, "%Y-%m-%dT%H:%M:%S": 19}
@@ -42,14 +44,11 @@ class TemporalColumn(TypedColumn):
         if spelling is None:
             return
         self.expected = f"{self.expected} in the format {spelling}"
-        try:
-            datetime.strptime("", spelling)
-        except Exception as error:
-            if "%" in spelling and "does not match" in str(error):
-                return
-        raise PhaserError(
-            f"Column {name!r} has the format {spelling!r}. Use strptime's codes, like '%d/%m/%Y'."
-        )
+        if fault := format_fault(spelling):
+            raise PhaserError(f"Column {name!r} has the format {spelling!r}. {fault}")
+
+    def cells_wanted(self) -> CellsWanted:
+        return CellsWanted(DateCell, self._format is not None)
 
     def _declared(self, option: str, value: Any) -> Any:
         # Options may be given in ISO form whatever format the cells have.

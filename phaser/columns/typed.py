@@ -14,6 +14,7 @@ from phaser.columns.survey import Survey
 from phaser.errors import PhaserError, TableError
 from phaser.rules import MaxValue, MinValue, Rule
 from phaser.table.text import WHITESPACE
+from phaser.table.typed_cells import BooleanCell, CellsWanted, NumberCell, TypedCell
 from phaser.table.values import is_missing, nulls, overlay, series_of, unboxed
 
 Parser = Callable[[pl.Series], pl.Series]
@@ -63,6 +64,14 @@ class TypedColumn(Column):
     def _bound(self, option: str, value: Any) -> Any:
         return self._declared(option, value)
 
+    def cells_wanted(self) -> CellsWanted | None:
+        if self.dtype.is_numeric():
+            return CellsWanted(NumberCell, getattr(self, "decimal", None) == ",")
+        if self.dtype == pl.Boolean:
+            words = getattr(self, "true_values", ()), getattr(self, "false_values", ())
+            return CellsWanted(BooleanCell, "true" not in words[0] or "false" not in words[1])
+        return None
+
     def rules(self) -> list[Rule]:
         bounds = ((MinValue, self.min_value), (MaxValue, self.max_value))
         return super().rules() + [rule(bound) for rule, bound in bounds if bound is not None]
@@ -78,6 +87,8 @@ class TypedColumn(Column):
             return None
         if not isinstance(value, str):
             return self._convert(value)
+        if isinstance(value, TypedCell):
+            return self._convert(value.value)
         text = value.strip(WHITESPACE)
         if not text or (self.null_values is None and text.lower() in self._null_words):
             return None

@@ -1,6 +1,6 @@
 """What a format is, and what reading one gives."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from types import ModuleType
@@ -12,10 +12,13 @@ from phaser.errors import MissingExtraError
 from phaser.formats.options import ReadOptions
 from phaser.formats.source import Source
 from phaser.table import CHUNK_ROWS, Table
+from phaser.table.typed_cells import CellsWanted
 
 MALFORMED = "malformed_row"
 # The rejects file's column for the text of a malformed row. Its conventions say how to split it.
 RAW_TEXT = "__phaser_raw_text__"
+# The column that tells a rejects file from any other.
+REASONS = "__phaser_reasons__"
 
 
 class Request(NamedTuple):
@@ -25,6 +28,12 @@ class Request(NamedTuple):
     # For each declared column, the header keys that match it. They help to find the header.
     declared: Sequence[Collection[str]] = ()
     chunk_rows: int = CHUNK_ROWS
+    # Those of `declared` that the source may lack.
+    optional: Sequence[Collection[str]] = ()
+    # By header key, the cells of a sheet that must keep their type.
+    typed: Mapping[str, CellsWanted] = {}
+    # For a rejects file, what is known of its rows apart from what it says itself.
+    known: dict[str, dict[str, Any]] = {}
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Reading an Excel sheet as text, as if it had been saved as a clean CSV file."""
+"""Reading an Excel sheet as a clean CSV file would hold it, but for cells that must stay typed."""
 
 import io
 import re
@@ -6,13 +6,15 @@ import zipfile
 import zlib
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from phaser.errors import TableError, listing, suggestion
 from phaser.formats.assemble import BAD_ROWS, assemble, without_spare_columns
-from phaser.formats.base import Loaded, Request, optional
+from phaser.formats.base import REASONS, Loaded, Request, optional
+from phaser.formats.excel_cells import TypedCells
 from phaser.formats.excel_scan import NO_MARKS, Marks, Scanner
 from phaser.formats.header import (
     Found,
@@ -25,7 +27,9 @@ from phaser.formats.header import (
 )
 from phaser.formats.source import Source
 from phaser.formats.text import empty_file
+from phaser.formats.xls_scan import XLS_SIGNATURE, check_xls
 from phaser.table import Origin
+from phaser.table.names import header_key
 from phaser.table.values import filled_with
 
 _ERRORS = {
@@ -42,11 +46,13 @@ class _Sheet(NamedTuple):
     # Every cell as text, from the sheet's first row.
     cells: pl.DataFrame
     marks: Marks
+    # Gives the same cells as another type.
+    load: Callable[[str], Any]
 
 
 def read_excel(source: Source, request: Request) -> Loaded:
     options = request.options
-    name, cells, marks = _read_sheet(source, request)
+    name, cells, marks, load = _read_sheet(source, request)
     lines = pl.int_range(1, cells.height + 1, dtype=pl.UInt32, eager=True)
     filled = _filled(cells)
     header = _header(cells, filled, request)
@@ -60,13 +66,22 @@ def read_excel(source: Source, request: Request) -> Loaded:
     if marks.unsolved.height:
         _refuse_unsolved(marks.unsolved, [header.line, *kept])
     columns = cells.filter(keep).head(rows).get_columns()
+    typed = TypedCells(lambda dtype: pl.DataFrame(load(dtype))[kept - 1])
+    for index, heading in enumerate(names.names[: len(columns)] if rows else ()):
+        if wanted := request.typed.get(header_key(heading)):
+            if REASONS in names.names:  # Its first source may have had other conventions.
+                wanted = wanted._replace(always=True, as_values=False)
+            columns[index] = typed.restore(columns[index], index, wanted)
     columns += [filled_with("", rows)] * (len(names.names) - len(columns))
     frame = pl.DataFrame(
         [cells.alias(name) for name, cells in zip(names.names, columns, strict=True)]
     )
     origin = Origin(repeated=names.repeated, chunk_rows=request.chunk_rows)
     loaded = assemble([frame], kept, BAD_ROWS.to_frame(), origin)
-    loaded.table = without_spare_columns(loaded.table, names.names[names.named :])
+    spares = takewhile(
+        lambda name: frame[name].dtype == pl.String, names.names[names.named :][::-1]
+    )
+    loaded.table = without_spare_columns(loaded.table, list(spares))
     if options.names and len(loaded.table.headers) > len(options.names):
         raise TableError(
             f"names has {len(options.names)} names, but the sheet has "
@@ -122,6 +137,8 @@ def _read_sheet(source: Source, request: Request) -> _Sheet:
         if data.startswith(b"PK"):
             archive = zipfile.ZipFile(io.BytesIO(data))
             marks = cache(Scanner(archive, len(data), request.options.max_unpacked_mb).scan)
+        elif data.startswith(XLS_SIGNATURE):
+            check_xls(data, request.options.max_unpacked_mb)
         book = fastexcel.read_excel(data)
 
         def load(name: str, dtype: str) -> Any:
@@ -129,7 +146,8 @@ def _read_sheet(source: Source, request: Request) -> _Sheet:
             return book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
 
         name = _choose_sheet(book.sheet_names, load, request)
-        return _Sheet(name, _cells(partial(load, name), marks(name)), marks(name))
+        as_type = partial(load, name)
+        return _Sheet(name, _cells(as_type, marks(name)), marks(name), as_type)
     except (
         fastexcel.FastExcelError,
         zipfile.BadZipFile,
@@ -158,6 +176,8 @@ def _choose_sheet(names: list[str], load: Callable[[str, str], Any], request: Re
         )
     if not names:
         raise empty_file()
+    # A sheet that lacks an optional column fits as well as one that has it.
+    required = [keys for keys in request.declared if keys not in request.optional]
     scores = {}
     for name in names if len(names) > 1 else ():
         sheet = load(name, "string")
@@ -165,7 +185,7 @@ def _choose_sheet(names: list[str], load: Callable[[str, str], Any], request: Re
             continue
         cells = pl.DataFrame(sheet).fill_null("")
         if top := _records(cells, _filled(cells)):
-            matches = max(declared_matches(row, request.declared) for row in top)
+            matches = max(declared_matches(row, required) for row in top)
             scores[name] = matches, not _is_note(top)
     best = [name for name, score in scores.items() if score == max(scores.values())]
     if len(best) > 1:

@@ -15,6 +15,7 @@ from phaser import limits
 from phaser.errors import PhaserError, TableError, listing
 from phaser.formats.base import Format, Loaded, Request
 from phaser.formats.csv import CSV, TSV
+from phaser.formats.feed_back import restored, unescaped
 from phaser.formats.json import JSON, JSON_LINES
 from phaser.formats.options import ReadOptions
 from phaser.formats.registry import (
@@ -25,7 +26,8 @@ from phaser.formats.registry import (
     format_named,
     format_of,
 )
-from phaser.formats.rejects import is_rejects_csv, restored, unescaped
+from phaser.formats.rejects import ENCODING, ENCODING_MARK
+from phaser.formats.rejects_signs import is_rejects_csv, options_for
 from phaser.formats.source import Source
 from phaser.formats.staging import Staging
 from phaser.table import PHASER_ROW_NUM, Table
@@ -38,24 +40,35 @@ def read_table(source: Source, request: Request, feed_back: bool = True) -> Load
     """With `feed_back`, a rejects file gives its rows without what we added to them."""
     options = request.options
     with _unpacked(source, options.max_unpacked_mb) as plain:
-        if is_rejects_csv(plain):
-            options = _for_rejects(plain, options)
-            request = request._replace(options=options)
+        options = options_for(plain, options)
         format = format_named(options.source_format) if options.source_format else format_of(plain)
-        loaded = unescaped(format.read(plain, request))
-    loaded = restored(loaded) if feed_back else loaded
+        try:
+            loaded = unescaped(format.read(plain, request._replace(options=options)))
+        except TableError as error:
+            if error.code == "encoding" and not options.encoding and is_rejects_csv(plain):
+                found = error.message.partition(". ")[0]
+                error.message = f'{found}. Save the rejects file again as "CSV UTF-8".'
+            raise
+    _check_footer(loaded, options.skip_footer)
+    loaded = restored(loaded, request.known) if feed_back else loaded
+    if request.options.encoding and format.is_text:
+        origin = loaded.table.origin
+        marked = {**origin.conventions, ENCODING: {"mark": ENCODING_MARK}}
+        loaded.table = replace(loaded.table, origin=replace(origin, conventions=marked))
     encoding = {"encoding": options.encoding or "utf-8"} if format.is_text else {}
     loaded.notes = {"format": format.name, **encoding, **loaded.notes}
     return loaded
 
 
-def _for_rejects(source: Source, options: ReadOptions) -> ReadOptions:
-    """A pipeline's options describe its usual source, not the rejects file that we made of it."""
-    try:
-        source.start(source.size).decode()
-    except UnicodeDecodeError:  # A spreadsheet has saved it again.
-        return ReadOptions(encoding=options.encoding)
-    return ReadOptions()
+def _check_footer(loaded: Loaded, wanted: int) -> None:
+    """A footer with no rows above it is an empty table. One longer than the file is a mistake."""
+    found = loaded.notes.get("footer_rows", 0)
+    if 0 < found < wanted:
+        raise TableError(
+            f"skip_footer is {wanted}, but the file has only {found} row{'s' * (found > 1)} below "
+            "its header. Give skip_footer= the number of rows at the end that are not data.",
+            code="empty_file",
+        )
 
 
 def read_whole(source: Source, request: Request) -> Table:

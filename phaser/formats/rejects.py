@@ -2,24 +2,31 @@
 
 import json
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import replace
 from typing import Any, Final
 
 import polars as pl
 
-from phaser.formats.base import MALFORMED, RAW_TEXT, Loaded
-from phaser.formats.csv.raw import split_row
-from phaser.formats.json_read import record_in
-from phaser.formats.source import Source
+from phaser.formats import base
+from phaser.formats.base import MALFORMED, RAW_TEXT
+from phaser.formats.kinds import NULL, TEXT, kind_of, varies
 from phaser.table import PHASER_ROW_NUM, Table
-from phaser.table.text import as_text, text_of
-from phaser.table.values import filled_with, split_like
+from phaser.table.text import as_text
+from phaser.table.values import filled_with, objects
 
-REASONS: Final = "__phaser_reasons__"
-# Conventions that the whole source proved and its rejected rows might not.
+REASONS: Final = base.REASONS
+# A note in each row, as JSON. By column, it has the conventions that the whole source proved and
+# its rejected rows might not. Its other keys follow.
 READ_AS: Final = "__phaser_read_as__"
-_OURS = (REASONS, RAW_TEXT, READ_AS)
+# The phase that rejected the rows, and those that they had passed.
+ENTRY: Final = "__phaser_entry__"
+# The kinds of the columns that were not text, and of this row's cells that differ from those.
+TYPES: Final = "__phaser_types__"
+CELL_TYPES: Final = "__phaser_cell_types__"
+# A step made this row, so it is not as a row enters the phase.
+ADDED: Final = "__phaser_added__"
+# Where the source had an encoding, a character whose bytes show if this file now has it too.
+ENCODING: Final = "__phaser_encoding__"
+ENCODING_MARK: Final = "§"
 
 # Apostrophes already in front get one more, so that removing one always restores the cell.
 _FORMULA = r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])"
@@ -39,12 +46,46 @@ def _escaped(text: pl.Series) -> pl.Series:
     return ("'" + text).zip_with(risky.fill_null(False), text) if risky.any() else text
 
 
-def _restored(text: pl.Series) -> pl.Series:
+def without_apostrophes(text: pl.Series) -> pl.Series:
+    if text.dtype == pl.Object:  # A workbook's typed cells have none, and must stay as they are.
+        pairs = zip(text.to_list(), without_apostrophes(as_text(text)), strict=True)
+        return objects("", [cell if cell == plain else plain for cell, plain in pairs])
     return text.str.slice(1).zip_with(text.str.contains(f"^'{_FORMULA}").fill_null(False), text)
 
 
 def rejects_table(rows: Table, problems: pl.DataFrame, conventions: Mapping[str, Any]) -> Table:
     """`rows` as text, with the reasons that the events in `problems` give for each."""
+    malformed = problems["row_num"].filter(problems["code"] == MALFORMED)
+    note = dict(conventions)
+    if malformed.is_empty() and not rows.origin.semicolons:
+        note.pop(RAW_TEXT, None)
+    if types := _types(rows):
+        note[TYPES] = types
+    last = rows.origin.last_number
+    vary = any(_own_notes(chunk, types, malformed, last) is not None for chunk in rows.chunks)
+    if not (note.get(ENTRY, {}).get("after") or (rows.numbers > last).any()):
+        note.pop(ENTRY, None)
+
+    def spelt(chunk: pl.DataFrame) -> pl.DataFrame:
+        *cells, numbers = chunk.get_columns()
+        about = _reasons(problems, numbers)
+        columns = {column.name: as_text(column) for column in cells}
+        columns |= {PHASER_ROW_NUM: numbers, REASONS: about[REASONS]}
+        if len(malformed):
+            columns[RAW_TEXT] = about[RAW_TEXT]
+        if note or vary:
+            columns[READ_AS] = _notes(note, _own_notes(chunk, types, malformed, last), len(chunk))
+        names = _escaped(pl.Series(list(columns), dtype=pl.String))
+        safe = [_escaped(c.alias("")) if c.dtype == pl.String else c for c in columns.values()]
+        return Table.bare(pl.DataFrame(dict(zip(names, safe, strict=True)))).chunks[0]
+
+    return rows.map(spelt)
+
+
+def _reasons(problems: pl.DataFrame, numbers: pl.Series) -> pl.DataFrame:
+    """The reasons and the raw text for each of these rows."""
+    if not (near := problems["row_num"].is_between(numbers.min() or 0, numbers.max() or 0)).all():
+        problems = problems.filter(near)
     reason = pl.concat_str(pl.format("line {}: ", "line"), "message", ignore_nulls=True)
     raw = pl.when(pl.col("code") == MALFORMED).then("value")
     about = problems.select("row_num", reason.alias(REASONS), raw.alias(RAW_TEXT))
@@ -52,109 +93,57 @@ def rejects_table(rows: Table, problems: pl.DataFrame, conventions: Mapping[str,
         about = about.group_by("row_num").agg(
             pl.col(REASONS).str.join(" | "), pl.col(RAW_TEXT).first()
         )
-    numbers = rows.numbers
-    if not about["row_num"].equals(numbers):
-        about = numbers.to_frame("row_num").join(
-            about, on="row_num", how="left", maintain_order="left"
-        )
-    columns = {name: as_text(rows.column(name)) for name in rows.headers}
-    columns |= {PHASER_ROW_NUM: numbers, REASONS: about[REASONS]}
-    if about[RAW_TEXT].is_not_null().any():
-        columns[RAW_TEXT] = about[RAW_TEXT]
-    elif not rows.origin.semicolons:
-        conventions = {name: note for name, note in conventions.items() if name != RAW_TEXT}
-    if conventions:
-        columns[READ_AS] = filled_with(json.dumps(conventions), len(numbers))
-    names = _escaped(pl.Series(list(columns), dtype=pl.String))
-    safe = [
-        _escaped(cells.alias("")) if cells.dtype == pl.String else cells
-        for cells in columns.values()
-    ]
-    return Table.bare(pl.DataFrame(dict(zip(names, safe, strict=True))))
+    if about["row_num"].equals(numbers):
+        return about
+    return numbers.to_frame("row_num").join(about, on="row_num", how="left", maintain_order="left")
 
 
-def is_rejects_csv(source: Source) -> bool:
-    header = source.start(2**16).partition(b"\n")[0]
-    return REASONS.encode() in header and not header.startswith((b"{", b"[", b"PAR1", b"PK\x03"))
+def _types(rows: Table) -> dict[str, str]:
+    """A column of mixed values has the kind of its first."""
+    types = {}
+    for name, dtype in rows.schema.items():
+        types[name] = str(dtype)
+        if varies(dtype):
+            cells = (cell for c in rows.select([name]).chunks for cell in c.to_series().to_list())
+            types[name] = kind_of(next((cell for cell in cells if cell is not None), None))
+    return {name: kind for name, kind in types.items() if kind != TEXT}
 
 
-def _is_rejects(table: Table) -> bool:
-    return REASONS in table.headers and set(table.schema.values()) == {pl.String}
-
-
-def _with_only(table: Table, cells: Mapping[str, pl.Series]) -> Table:
-    parts = {name: split_like(column, table.chunks) for name, column in cells.items()}
-    return table.select([]).with_columns(parts)
-
-
-def unescaped(loaded: Loaded) -> Loaded:
-    """If the source is a rejects file, its cells without the apostrophes that we put in front."""
-    if _is_rejects(table := loaded.table):
-        names = zip(_restored(pl.Series(table.headers)), table.headers, strict=True)
-        cells = {name: _restored(table.column(old).alias("")) for name, old in names}
-        loaded.table = _with_only(table, cells)
-    return loaded
-
-
-def restored(loaded: Loaded) -> Loaded:
-    """If the source is a rejects file, its rows without the columns that we added."""
-    if not _is_rejects(table := loaded.table):
-        return loaded
-    cells = {name: table.column(name).alias("") for name in table.headers}
-    ours = {name: cells.pop(name) for name in _OURS if name in cells}
-    conventions = _conventions(ours.get(READ_AS))
-    spelling = conventions.get(RAW_TEXT, {})
-    still_bad = _split_again(ours[RAW_TEXT], cells, spelling) if RAW_TEXT in ours else []
-    # Whichever way this file was saved, its cells are spelt as those of the first source.
-    origin = replace(
-        table.origin, conventions=conventions, semicolons=spelling.get("delimiter") == ";"
-    )
-    table = replace(_with_only(table, cells), origin=origin)
-    if still_bad:
-        advice = (
-            f"This row's cells are empty and its {RAW_TEXT} still cannot be split. Correct either."
-        )
-        bad = pl.DataFrame(
-            {"value": ours[RAW_TEXT].gather(still_bad), "row_num": table.numbers.gather(still_bad)}
-        )
-        bad = bad.with_columns(code=pl.lit(MALFORMED), message=pl.lit(advice))
-        loaded.malformed = pl.concat([loaded.malformed, bad], how="diagonal").sort("row_num")
-        table = table.filter(~table.has(bad["row_num"]))
-    loaded.table = table
-    return loaded
-
-
-def _split_again(
-    raw: pl.Series, cells: dict[str, pl.Series], spelling: Mapping[str, Any]
-) -> list[int]:
-    """Fill empty rows from their corrected text. Returns the rows where that fails."""
-    columns = {name: column.to_list() for name, column in cells.items()}
-    failed = []
-    for at, text in enumerate(raw):
-        if not text or any(column[at] for column in columns.values()):
+def _own_notes(
+    chunk: pl.DataFrame, types: Mapping[str, str], malformed: pl.Series, last: int
+) -> pl.Series | None:
+    """For each row, the JSON members that only its note has. None if no row has any."""
+    *columns, numbers = chunk.get_columns()
+    added = numbers > last
+    odd: dict[str, pl.Series] = {}
+    for column in columns:
+        usual = types.get(column.name, TEXT)
+        if varies(column.dtype):
+            kinds = pl.Series([kind_of(cell) for cell in column.to_list()], dtype=pl.String)
+            kinds = kinds.set((kinds == usual) | ((kinds == NULL) & (usual != TEXT)), None)
+        elif usual == TEXT and column.has_nulls():
+            kinds = filled_with(NULL, len(chunk)).set(column.alias("").is_not_null(), None)
+        else:
             continue
-        row = _cells_of(text, list(cells), spelling)
-        if row is None:
-            failed.append(at)
-        for name, cell in (row or {}).items():
-            if name not in columns:
-                columns[name] = [""] * len(raw)
-            columns[name][at] = cell
-    cells.update({name: pl.Series(column, dtype=pl.String) for name, column in columns.items()})
-    return failed
+        kinds = kinds.set(added | numbers.is_in(malformed.implode()), None)
+        if kinds.count():
+            odd[str(len(odd))] = f'{_json(column.name)}: "' + kinds + '"'
+    if not odd:
+        if not added.any():
+            return None
+        odd["0"] = filled_with(None, len(chunk), pl.String)
+    members = pl.concat_str(list(odd), separator=", ", ignore_nulls=True)
+    own = pl.when(added).then(pl.lit(f'"{ADDED}": {{}}')).when(members != "")
+    return pl.DataFrame(odd).select(own.then(f'"{CELL_TYPES}": {{' + members + "}")).to_series()
 
 
-def _cells_of(text: str, names: list[str], spelling: Mapping[str, Any]) -> dict[str, str] | None:
-    if spelling.get("format") == "json":
-        record = record_in(text)
-        return {key: text_of(value) or "" for key, value in record.items()} if record else None
-    row = split_row(text, spelling, len(names))
-    return dict(zip(names, row, strict=True)) if row else None
+def _notes(shared: Mapping[str, Any], own: pl.Series | None, rows: int) -> pl.Series:
+    text = _json(shared)
+    usual = filled_with(text, rows)
+    if own is None:
+        return usual
+    return (text[:-1] + ", " * bool(shared) + own + "}").zip_with(own.is_not_null(), usual)
 
 
-def _conventions(cells: pl.Series | None) -> dict[str, dict[str, Any]]:
-    """The first readable note. A damaged one proves nothing, as if it were not there."""
-    for text in cells.unique(maintain_order=True) if cells is not None else ():
-        with suppress(ValueError, AttributeError, TypeError):
-            return {name: dict(settled) for name, settled in json.loads(text).items()}
-    return {}
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

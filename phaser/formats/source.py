@@ -14,7 +14,7 @@ STANDARD_STREAM = "-"
 
 
 def is_file_source(source: object) -> bool:
-    return isinstance(source, str | os.PathLike) or (
+    return isinstance(source, str | os.PathLike | Source) or (
         hasattr(source, "read") and not hasattr(source, "columns")
     )
 
@@ -31,6 +31,8 @@ class Source:
 
     @classmethod
     def of(cls, source: Any) -> Self:
+        if isinstance(source, cls):
+            return source
         if isinstance(source, str | os.PathLike):
             name = os.fspath(source)
             if name == STANDARD_STREAM:

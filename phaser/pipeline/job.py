@@ -15,6 +15,7 @@ from phaser.steps.ledger import Progress
 
 LOG = "errors_and_warnings.txt"
 RECORD = "run.json"
+REJECTS = "_rejected.csv"
 # The phases that check a pipeline's two ends.
 SOURCE_CONTRACT, TARGET_CONTRACT = "source_contract", "target_contract"
 
@@ -29,7 +30,7 @@ class ExtraFile(NamedTuple):
         return cls(source if isinstance(source, str | PathLike) else Source.of(source), options)
 
     def opened(self) -> Source:
-        return self.source if isinstance(self.source, Source) else Source.of(self.source)
+        return Source.of(self.source)
 
 
 class Files(tuple[Path, ...]):
@@ -81,7 +82,7 @@ class Node:
 
     @property
     def rejects_name(self) -> str:
-        return f"{file_stem(self.name)}_rejected.csv"
+        return file_stem(self.name) + REJECTS
 
 
 @dataclass(frozen=True)

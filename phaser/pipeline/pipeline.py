@@ -10,6 +10,7 @@ from threading import Event
 from typing import TYPE_CHECKING, Any
 
 from phaser.columns.base import as_list
+from phaser.columns.request import cells_wanted
 from phaser.context import Context
 from phaser.errors import DataException, PhaserError
 from phaser.extras import Extra
@@ -35,9 +36,16 @@ from phaser.pipeline.job import (
     file_stem,
 )
 from phaser.pipeline.log import failure_message
+from phaser.pipeline.reentry import reentered
 from phaser.pipeline.result import PipelineResult
 from phaser.pipeline.run import Run
-from phaser.pipeline.wiring import check_sources, first_columns, plans_of
+from phaser.pipeline.wiring import (
+    all_columns,
+    check_sources,
+    first_columns,
+    needed_sources,
+    plans_of,
+)
 from phaser.policy import ON_ERROR_COLLECT, parse_max_rejected, parse_policy
 from phaser.steps.ledger import Progress
 from phaser.table import CHUNK_ROWS, Row, Table
@@ -318,7 +326,14 @@ class Pipeline:
     def _request(self, plans: Sequence[PhasePlan]) -> Request:
         columns = next(filter(None, map(first_columns, plans)), [])
         declared = [column.header_keys() for column in columns]
-        return Request(ReadOptions.of(self.read_options), declared, self.chunk_rows)
+        optional = [column.header_keys() for column in columns if not column.required]
+        # A phase with nothing in it, such as a YAML extract, hands its rows on unseen.
+        busy = [plan for plan in plans if plan.columns or plan.steps]
+        first = first_columns(busy[0]) if busy else []
+        typed = cells_wanted(first, (column for plan in busy for column in all_columns(plan)))
+        return Request(
+            ReadOptions.of(self.read_options), declared, self.chunk_rows, optional, typed
+        )
 
     def _nodes(self) -> list[Node]:
         """A chain: the first phase reads the source, and the last writes the output."""
@@ -350,7 +365,7 @@ class Pipeline:
                 raise PhaserError(f"{option} is {value!r}. Give a whole number, {least} or more.")
         nodes = self._nodes()
         check_sources([node.plan for node in nodes], self._extra_files, self.context.extras)
-        return Job(
+        job = Job(
             name=self.name or type(self).__name__,
             nodes=nodes,
             extra_files=self._extra_files,
@@ -364,6 +379,10 @@ class Pipeline:
             memory_limit=parse_memory_limit(self.memory_limit),
             protected=self._declared_in(),
         )
+        nodes = reentered(nodes, self._request)
+        needed = needed_sources([node.plan for node in nodes])
+        extra_files = {name: file for name, file in self._extra_files.items() if name in needed}
+        return replace(job, nodes=nodes, extra_files=extra_files)
 
     def _declared_in(self) -> Sequence[Path]:
         """The files that this pipeline was read from, such as its YAML and its contracts."""

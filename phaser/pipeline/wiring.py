@@ -38,6 +38,11 @@ def first_columns(plan: PhasePlan) -> Sequence[Column]:
     return plan.columns or (first.columns if isinstance(first, ColumnsStep) else [])
 
 
+def all_columns(plan: PhasePlan) -> list[Column]:
+    steps = [step for step in plan.steps if isinstance(step, ColumnsStep)]
+    return [*plan.columns, *(column for step in steps for column in step.columns)]
+
+
 def needed_sources(phases: Sequence[PhasePlan]) -> dict[str, PhasePlan]:
     """Extra sources that no earlier phase produces, with the first phase that reads each."""
     produced: set[str] = set()

@@ -12,11 +12,12 @@ from pathlib import Path, PurePath
 
 from phaser.errors import PhaserError
 from phaser.formats.staging import TEMPORARY, Staging
-from phaser.pipeline.job import RECORD
+from phaser.pipeline.job import RECORD, REJECTS
 
 PRIVATE = ".phaser"
 # Names go in here before their files exist, so that even a killed run's files are known as ours.
 _JOURNAL = f"{PRIVATE}/files"
+_CHECKSUMS = f"{PRIVATE}/checksums.json"
 _DATED = re.compile(r"\d{4}-\d\d-\d\d_\d{6}_\d{6}")
 
 
@@ -45,7 +46,15 @@ class WorkingDirectory:
                     shutil.rmtree(leftover, ignore_errors=True)
             yield
         finally:
+            with suppress(OSError):
+                self._note_checksums()
             lock.release()
+
+    def _note_checksums(self) -> None:
+        """Rejects are made to be edited, and a file's time is too coarse to show every edit."""
+        names = [n for n in self.written if n.endswith(REJECTS) and (self.path / n).is_file()]
+        if sums := {name: _digest(self.path / name) for name in names}:
+            self.claim(_CHECKSUMS).write_text(json.dumps(sums), encoding="utf-8")
 
     def staging(self, purpose: str) -> Staging:
         return Staging(f"{self._token}-{purpose}")
@@ -93,19 +102,44 @@ class WorkingDirectory:
             staging.commit()
 
     def prune(self, keep: int, spare: Iterable[Path]) -> None:
-        """Remove all but the latest `keep` earlier runs. Files in `spare` are in use."""
+        """Remove all but the latest `keep` earlier runs, leaving files that were edited.
+
+        Files in `spare` are in use.
+        """
         in_use = {path.resolve() for path in spare}
         runs = sorted(
             p for p in self.path.iterdir() if _DATED.fullmatch(p.name) and (p / _JOURNAL).exists()
         )
         for folder in runs[: max(len(runs) - keep, 0)]:
-            files = [folder / name for name in [*_owned(folder), _JOURNAL]]
+            edited = _edited(folder)
+            files = [folder / name for name in [*_owned(folder), _JOURNAL] if name not in edited]
             if in_use.isdisjoint(file.resolve() for file in files):
                 for file in files:
                     file.unlink(missing_ok=True)
                 for parent in sorted({file.parent for file in files} | {folder}, reverse=True):
                     with suppress(OSError):  # Someone else's files are in it.
                         parent.rmdir()
+
+
+def _edited(folder: Path) -> list[str]:
+    """Files changed since their run ended, as rejects are when someone corrects them."""
+    times = {n: (folder / n).stat().st_mtime_ns for n in _owned(folder) if (folder / n).is_file()}
+    sums = {}
+    with suppress(OSError, ValueError):
+        sums = json.loads((folder / _CHECKSUMS).read_bytes())
+
+    def changed(name: str) -> bool:
+        if name in sums:
+            return bool(_digest(folder / name) != sums[name])
+        # The record is written last. Without it the run was killed, and there is no telling.
+        return times[name] > times[RECORD] if RECORD in times else name.endswith(REJECTS)
+
+    return [name for name in times if not name.startswith(PRIVATE) and changed(name)]
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _owned(folder: Path) -> list[str]:

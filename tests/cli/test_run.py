@@ -230,3 +230,22 @@ def test_describe(cli):
         "Extra sources",
     ):
         assert line in lines
+
+
+def test_hints_are_spelt_as_options_and_cells_are_left_alone(cli):
+    Path("old.csv").write_bytes("id\ncafé\n".encode("cp1252"))
+    Path("short.csv").write_text(GOOD + "4,a sheet=2\n")
+    Path("odd.csv").write_text(GOOD + "a sheet=2,north,1,2024-01-31\n")
+
+    assert "--encoding cp1252 for" in cli("run", ORDERS, "work", "old.csv")[1]
+    short = cli("run", ORDERS, "work", "short.csv")[1]
+    assert all(text in short for text in ("--short-rows pad", "--skip-footer 1", "4,a sheet=2"))
+    assert "'a sheet=2'" in cli("run", ORDERS, "work", "odd.csv")[1]
+
+
+def test_the_old_output_of_a_failed_file_is_called_stale(cli):
+    words = "run", ORDERS, "work", "good.csv", "bad.csv", "-o", "out"
+    assert "stale" not in cli(*words)[1]
+
+    Path("out/bad.csv").write_text(OUTPUT)
+    assert f"{Path('out/bad.csv')} is stale" in cli(*words)[1]

@@ -83,7 +83,7 @@ def test_a_number_from_a_semicolon_file_stays_ambiguous(tmp_path):
         ("n\ttext\n1\ta\n2\tb\tc\n", "in.tsv", "2\tb\tc", "2\tb|c|d", "b|c|d"),
         ("n, text\n1, a\n2, b, c\n", "in.csv", "2, b, c", "2, b", "b"),
         ("n,text,\n1,a,\n2,b,c,\n3,d,\n", "in.csv", "2,b,c,", "2,b,", "b"),
-        ('{"n": 1}\n{"n": 2, text: 7}\n', "in.jsonl", " text:", ' ""text"":', "7"),
+        ('{"n": 1}\n{"n": 2, text: 7}\n', "in.jsonl", " text:", ' ""text"":', 7),
     ],
     ids=repr,
 )
@@ -109,3 +109,40 @@ def test_an_uncorrected_row_is_rejected_again_and_again(tmp_path, source):
         "malformed_row",
         source.split("\n")[2],
     )
+
+
+def test_number_cells_of_a_rejects_workbook_stay_numbers(tmp_path):
+    columns = [IntColumn("n"), FloatColumn("cost")]
+    header, row = cells(rejects(tmp_path, "n;cost\n1;2,5\nfew;1,125\n", columns))
+    book = workbook([header, [2, 1.125, *row[2:]]])
+    assert rows(book, "in.xlsx", columns=columns, skip_footer=1) == [{"n": 2, "cost": 1.125}]
+
+
+def test_values_of_a_typed_source_come_back_as_they_were(tmp_path):
+    columns = [IntColumn("n"), FloatColumn("cost", decimal=",")]
+    records = [
+        {"n": "few", "cost": 1.125, "tags": ["a"], "note": None},
+        {"n": "few", "cost": "1.125", "tags": 7, "note": ""},
+    ]
+    corrected = rejects(tmp_path, records, columns).replace("few", "2")
+    assert rows(corrected, columns=columns) == [
+        {"n": 2, "cost": 1.125, "tags": ["a"], "note": None},
+        {"n": 2, "cost": 1125, "tags": 7, "note": ""},
+    ]
+
+
+@pytest.mark.parametrize("saved_as", ["utf-8", "utf-8-sig", "cp1252"])
+def test_rejects_of_a_source_in_another_encoding(tmp_path, saved_as):
+    source = file_of("n,text\n1,a\nfew,café\n".encode("cp1252"))
+    phases = [Phase("Check", columns=N)]
+    Pipeline(tmp_path, source, phases, read_options={"encoding": "cp1252"}).run(check=False)
+    corrected = (tmp_path / "Check_rejected.csv").read_text("utf-8").replace("few", "2")
+
+    fed = rows(corrected.encode(saved_as), columns=N, encoding="cp1252")
+    assert fed == [{"n": 2, "text": "café"}]
+
+
+def test_rejects_with_no_note_of_an_encoding_are_utf_8(tmp_path):
+    corrected = rejects(tmp_path, "n,text\nfew,café\n").replace("few", "2")
+    assert rows(corrected, columns=N, encoding="cp1252") == [{"n": 2, "text": "café"}]
+    assert "CSV UTF-8" in refusal(corrected.encode("cp1252"), encoding="cp1252")["message"]

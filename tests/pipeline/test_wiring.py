@@ -52,6 +52,9 @@ def test_mistakes_are_found_before_any_data_is_read(options, words):
         ({"output": "good.csv"}, "overwrite the source"),
         ({"output": "work/Clean_output.csv"}, "working files"),
         ({"output": "."}, "is a folder"),
+        ({"output": "work"}, "is a folder"),
+        ({"output": "good.csv/out.json"}, "'good.csv' is a file"),
+        ({"output": "work/run.json/out.json"}, "'work/run.json' is a file"),
         ({"phases": [Phase("a/b"), Phase("A_b")]}, "would be named"),
         ({"source": "."}, "run_many"),
         ({"source": None}, "no source"),
@@ -150,3 +153,22 @@ def test_slips_in_a_declaration_are_named():
         Phase([print])
     with pytest.raises(PhaserError, match="is a file"):
         Orders("good.csv", "bad.csv").run()
+
+
+def test_an_output_may_not_replace_what_the_pipeline_reads():
+    class Declared(Pipeline):
+        def _declared_in(self):
+            return [Path("bad.csv")]
+
+    with pytest.raises(PhaserError, match="a file that declares the pipeline"):
+        Declared(source="good.csv", output="bad.csv").run()
+
+    pipeline = Pipeline(source="good.csv", phases=[Phase(extra_sources=["old"])], output="bad.csv")
+    pipeline.init_source("old", "bad.csv")
+    with pytest.raises(PhaserError, match="overwrite the extra source 'old'"):
+        pipeline.run()
+
+
+def test_a_working_directory_below_a_file():
+    with pytest.raises(PhaserError, match="is a file"):
+        Orders("good.csv/work", "good.csv").run()

@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -132,3 +133,19 @@ def test_the_sources_read_options_are_not_applied_to_its_rejects():
     rows = Orders(source="fixed.csv", **options).run().to_records()
 
     assert [row["shop"] for row in rows] == ["José"]
+
+
+@pytest.mark.parametrize("with_checksums", [True, False])
+def test_keep_runs_leaves_a_rejects_file_that_was_edited(with_checksums):
+    Orders("work", "bad.csv").run(check=False)
+    rejects = Path("work/Clean_rejected.csv")
+    corrected = rejects.read_text().replace("north,free", "north,10.5")
+    rejects.write_text(corrected)
+    if not with_checksums:  # As the first release left it.
+        Path("work/.phaser/checksums.json").unlink()
+        os.utime(rejects, (later := rejects.stat().st_mtime + 1, later))
+
+    for _ in range(3):
+        Orders("work", "bad.csv", keep_runs=0).run(check=False)
+
+    assert [path.read_text() for path in Path("work").glob("20*/*")] == [corrected]

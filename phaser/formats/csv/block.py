@@ -1,7 +1,7 @@
 """One block of a CSV file: well-formed stretches go to Polars, the rest to the `csv` module."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -9,6 +9,7 @@ from phaser import limits
 from phaser.formats.assemble import BAD_ROWS
 from phaser.formats.csv.dialect import is_blank
 from phaser.formats.csv.layout import Layout
+from phaser.formats.csv.padding import without_padding
 from phaser.formats.csv.records import Lines, RecordReader, Unclosed, Unfinished
 from phaser.formats.csv.shapes import likely_sound_until, split_if_sound
 from phaser.formats.csv.sorting import sort_lines
@@ -53,6 +54,10 @@ def parse_block(data: bytes, layout: Layout) -> Block:
         data.decode()
     except UnicodeDecodeError:
         return Block(data, undecodable=True)
+    if (tight := without_padding(data, layout)) and (
+        sound := _read_sound(tight, replace(layout, spaced=False))
+    ):
+        return Block(data, sound[0], line_count=sound[1])
     return _Mixed(data, layout).read(with_polars=True)
 
 

@@ -235,20 +235,28 @@ def _check_one_column(whole: _Reading, splits: Sequence[_Reading]) -> None:
 
 
 def _ask_clevercsv(readings: Sequence[_Reading], lines: list[str]) -> _Reading:
+    """Every reading fits the rows. One stands only if the others cut a name such as `fee, EUR`."""
     import clevercsv
 
     by_delimiter = {reading.delimiter: reading for reading in readings}
     top = min((reading.header or reading.body[0]).line for reading in readings)
     sample = "".join(lines[top - 1 :])[:_SAMPLE_BYTES].replace("\0", "")  # It refuses NUL.
     dialect = clevercsv.Detector().detect(sample, delimiters=list(by_delimiter))
-    if dialect is None or dialect.delimiter not in by_delimiter:
+    chosen = by_delimiter.get(dialect.delimiter or "") if dialect else None
+    if not chosen or not all(other is chosen or _cuts_a_name(other, chosen) for other in readings):
         raise TableError(
             f"From line {top}, the cells could be separated by any of {listing(by_delimiter)}. "
             "Say which with delimiter=.",
             code="ambiguous",
             line=top,
         )
-    return by_delimiter[dialect.delimiter]
+    return chosen
+
+
+def _cuts_a_name(reading: _Reading, rival: _Reading) -> bool:
+    """Whether its separator has a space after it in the header, as in a phrase, but in no row."""
+    phrase = bool(reading.header and reading.header.spaced)
+    return phrase and reading.width <= rival.width and not any(row.spaced for row in reading.body)
 
 
 def _layout(

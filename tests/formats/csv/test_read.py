@@ -146,7 +146,8 @@ def test_a_footer(chunk_rows):
     assert "skip_footer=2" in refusal(text, skip_footer=1, chunk_rows=chunk_rows)["message"]
     result = run(text, skip_footer=2, chunk_rows=chunk_rows)
     assert (result.rows_read, result.read_as["footer_rows"]) == (2, 2)
-    assert rows(text, skip_footer=9) == []
+    assert rows(text, skip_footer=4) == []
+    assert "only 4 rows" in refusal(text, skip_footer=9)["message"]
 
 
 @any_block
@@ -164,7 +165,8 @@ def test_a_footer(chunk_rows):
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "encoding", 1),
         (b"%PDF-1.7\n", "binary_file", 1),
         (bytes(100), "binary_file", 1),
-        ("a,b\n1,2\n".encode("utf-16"), "binary_file", 1),
+        ("a,b\n1,2\n".encode("utf-16"), "encoding", 1),
+        ("a,b\n1,2\n".encode("utf-16-le"), "binary_file", 1),
         (b"caf\xe9,b\n1,2\n", "encoding", 1),
         (b'a,b\r1,"x\ry"\r2,caf\xe9\r', "encoding", 4),
     ],
@@ -244,3 +246,31 @@ def test_read_csv_raises_for_a_malformed_row():
 def test_a_bad_option_is_refused_by_name(options):
     with pytest.raises(phaser.PhaserError, match=next(iter(options))):
         phaser.read_csv(io.StringIO("a\n1\n"), **options)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Name, first;Amount, EUR\nSmith, Jo;1,5\nLee, Al;2,5\n",
+        "Name, first\tAmount, EUR\n" + "Smith, Jo\t1,5\n" * 40,
+        "Name,first;Amount\nSmith,Jo;15\n",
+    ],
+    ids=range(3),
+)
+def test_two_separators_that_both_fit(text):
+    assert "delimiter=" in refusal(text)["message"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32"])
+@pytest.mark.parametrize("given", [None, "cp1252"])
+def test_a_mark_names_its_encoding(encoding, given):
+    content = "a\né\n".encode(encoding)
+    assert f'Give encoding="{encoding}".' in refusal(content, encoding=given)["message"]
+    assert rows(content, encoding=encoding) == [{"a": "é"}]
+
+
+@pytest.mark.parametrize(("encoding", "bad"), [("cp1252", b"\x81"), ("utf-16", b"\0\xdcx\0")])
+def test_a_large_file_in_another_encoding(encoding, bad):
+    content = ("a,b\r\n" + "1,é€\r\n" * 200_000).encode(encoding)
+    assert run(content, encoding=encoding).to_polars()["b"].to_list() == ["é€"] * 200_000
+    assert refusal(content + bad, encoding=encoding)["line"] == 200_002

@@ -1,0 +1,48 @@
+"""A sheet's numbers, dates and booleans: text to a step, and values to a typed column."""
+
+from datetime import date, datetime
+from typing import Any, NamedTuple
+
+
+class TypedCell(str):
+    """The text of a cell that was not text."""
+
+    __slots__ = ()
+
+    @property
+    def value(self) -> Any:
+        raise NotImplementedError
+
+
+class NumberCell(TypedCell):
+    __slots__ = ()
+
+    @property
+    def value(self) -> int | float:
+        return int(self) if self.lstrip("-").isdigit() else float(self)
+
+
+class DateCell(TypedCell):
+    __slots__ = ()
+
+    @property
+    def value(self) -> date:
+        return (date if len(self) == len("2024-01-31") else datetime).fromisoformat(self)
+
+
+class BooleanCell(TypedCell):
+    __slots__ = ()
+
+    @property
+    def value(self) -> bool:
+        return self == "true"
+
+
+class CellsWanted(NamedTuple):
+    """Cells that a column could misread if it had only their text."""
+
+    kind: type[TypedCell]
+    # It has its own way to spell them. If not, only the text cells among them can mislead it.
+    always: bool
+    # Nothing looks at them before it does, so they need not pass for text.
+    as_values: bool = False

@@ -1,0 +1,202 @@
+"""A later phase's corrected rejects give what those rows would have given in a full run."""
+
+import csv
+import gzip
+import io
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path
+from uuid import UUID
+from zoneinfo import ZoneInfo
+
+import pytest
+from formats.reading import workbook
+
+from phaser import (
+    Column,
+    DataException,
+    DateColumn,
+    ExtraRecords,
+    FloatColumn,
+    Phase,
+    PhaserError,
+    Pipeline,
+    batch_step,
+    context_step,
+    row_step,
+)
+
+pytestmark = pytest.mark.usefixtures("order_files")
+
+SOURCE = "fee;day;secret;state\n1,5;25.07.2022;a;ok\n1,0625;04.07.2022;b;bad\n"
+FIXED = [{"fee": 2.125, "day": date(2022, 7, 4), "state": "ok", "year": 2022, "half": 1.0625}]
+REJECTS = Path("work/Check_rejected.csv")
+
+
+@row_step
+def twice(row):
+    return {**row, "fee": row["fee"] * 2}
+
+
+@row_step
+def describe(row):
+    return {**row, "year": row["day"].year, "half": row["fee"] / 2}
+
+
+class Clean(Phase):
+    columns = [FloatColumn("fee", decimal=","), DateColumn("day"), Column("secret", save=False)]
+    steps = [twice]
+
+
+class Check(Phase):
+    columns = [Column("state", allowed_values="ok")]
+
+
+class Describe(Check):
+    steps = [describe]
+
+
+def phases():
+    return [Clean, Describe("Check")]
+
+
+def run(source, phases, **options):
+    return Pipeline("work", source, phases, error_policy="drop_row", **options).run()
+
+
+def corrected(phases, source=SOURCE):
+    run(io.StringIO(source) if isinstance(source, str) else source, phases)
+    return REJECTS.read_text().replace("bad,", "ok,")
+
+
+def as_workbook(text):
+    header, row = csv.reader(io.StringIO(text))
+    return workbook([header, [2.125, date(2022, 7, 4), *row[2:]]])
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        ("fixed.csv", str.encode),
+        ("fixed.csv.gz", lambda text: gzip.compress(text.encode())),
+        ("fixed.xlsx", as_workbook),
+    ],
+)
+def test_rows_go_in_at_their_phase_with_their_types(name, save):
+    Path(name).write_bytes(save(corrected(phases())))
+
+    result = run(name, phases())
+
+    assert result.to_records() == FIXED
+    assert [phase.name for phase in result.phases] == ["Check"]
+    assert (result.rows_read, result.rows_written) == (1, 1)
+
+
+def test_rows_that_are_rejected_again_still_know_their_phase():
+    text = corrected(phases())
+    with pytest.raises(DataException):
+        run(io.StringIO(text.replace("ok,", "bad,")), phases())
+
+    again = REJECTS.read_text().replace("bad,", "ok,")
+    assert run(io.StringIO(again), phases()).to_records() == FIXED
+
+
+def test_a_pipeline_that_starts_at_the_phase_even_if_phases_have_no_names():
+    first, second = Phase(None, Clean.steps, Clean.columns), Phase(None, [describe], Check.columns)
+    run(io.StringIO(SOURCE), [first, second])
+    text = Path("work/Phase_2_rejected.csv").read_text().replace("bad,", "ok,")
+
+    for pipeline in ([first, second], [second], [second, Phase()]):
+        assert run(io.StringIO(text), pipeline).to_records() == FIXED
+
+
+OSLO = datetime(2024, 7, 1, 10, tzinfo=ZoneInfo("Europe/Oslo"))
+VALUES = [
+    *(None, "", "=1", "007", True, -3, 2**70, 1e-7, Decimal("1.50"), date(2024, 1, 31), OSLO),
+    *(
+        OSLO.astimezone(ZoneInfo("UTC")),
+        datetime(2024, 1, 1, 0, 0, 0, 5),
+        time(10, 5),
+        timedelta(hours=-30),
+    ),
+    *([1, "a"], {"a": None}, UUID(int=7)),
+]
+
+
+@pytest.mark.parametrize("chunk_rows", [1, 100])
+@pytest.mark.parametrize("values", [VALUES, *([value, None] for value in VALUES)], ids=range(19))
+def test_every_value_comes_back(values, chunk_rows):
+    pipeline = [Phase("First", columns=Column("state")), Check]
+    records = [{"v": value, "state": "bad"} for value in values]
+    run([*records, {"v": None, "state": "ok"}], pipeline, chunk_rows=chunk_rows)
+    text = REJECTS.read_text().replace("bad,", "ok,")
+
+    fed = run(io.StringIO(text), pipeline, chunk_rows=chunk_rows).to_records()
+    assert repr([row["v"] for row in fed]) == repr(values)
+
+
+def test_a_correction_that_is_not_of_the_type():
+    text = corrected(phases()).replace("2.125", '"2,125"')
+    with pytest.raises(DataException, match="'2,125' on line 2; expected a number with a decimal"):
+        run(io.StringIO(text), phases())
+
+
+def test_a_value_that_text_cannot_hold():
+    pipeline = [Phase("First", columns=Column("state")), Check]
+    text = corrected(pipeline, [{"v": Fraction(1, 3), "state": s} for s in ("ok", "bad")])
+    with pytest.raises(DataException, match=r"type Fraction.*run the whole pipeline"):
+        run(io.StringIO(text), pipeline)
+
+
+@context_step
+def set_rate(context):
+    context.add_variable("rate", 2)
+
+
+@row_step
+def use_rate(row, context):
+    return {**row, "rate": context.get("rate")}
+
+
+@batch_step
+def copies(batch):
+    return [*batch, {"state": "bad"}]
+
+
+@row_step
+def refuse_new(row):
+    if "fee" not in row or row["fee"] is None:
+        raise ValueError("No fee.")
+    return row
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "fed_to", "words"),
+    [
+        ([Phase("A", [set_rate]), Check(steps=[use_rate])], None, "the variable 'rate'"),
+        (
+            [Clean(extra_outputs=ExtraRecords("seen")), Check, Phase(extra_sources="seen")],
+            None,
+            "the extra 'seen'",
+        ),
+        ([Check(steps=[copies, refuse_new])], None, "made some of its rows"),
+        ([Clean, Check], [Clean], "passed 'Clean' already"),
+        ([Clean, Check], [Clean, Phase("New", [twice]), Check], "have not passed 'New'"),
+    ],
+)
+def test_what_cannot_be_done_rightly_is_refused(pipeline, fed_to, words):
+    text = corrected(pipeline)
+    with pytest.raises(PhaserError, match=f"{words}.*run the whole pipeline"):
+        run(io.StringIO(text), fed_to or pipeline)
+
+
+def test_a_file_of_the_first_release_is_known_by_its_name():
+    corrected(phases())
+    old = "fee,day,state,__phaser_row_num__,__phaser_reasons__\n2.125,2022-07-04,ok,2,line 3: bad\n"
+    REJECTS.write_text(old)
+    Path(REJECTS.name).write_text(old)
+
+    assert run(REJECTS, phases()).to_records() == FIXED
+    with pytest.raises(PhaserError, match=r"beside the run\.json"):
+        run(REJECTS.name, phases())
