@@ -25,10 +25,7 @@ def format_fault(spelling: str) -> str | None:
             re.search("%[HI]:%m", spelling) and re.search("%[Yyd][-/.]%M|%M[-/.]%[Yyd]", spelling)
         ),
         "It has no month, so each date would be in January. Add %m, %b or %B.": (
-            "d" in codes and not codes & _MONTHS
-        ),
-        "It has no year, so each date would be in 1900. Add %Y or %y.": (
-            codes & {"d", *_MONTHS} and not codes & _YEARS
+            "d" in codes and codes & _YEARS and not codes & _MONTHS
         ),
         "%I is the hour up to 12, and needs %p for AM or PM. The hour up to 23 is %H.": (
             "I" in codes and "p" not in codes

@@ -188,6 +188,8 @@ class Run:
         )
         for name, table in inputs.items():
             context.set_source(name, table.frame().drop(PHASER_ROW_NUM))
+        given = self._given
+        variables = [n for n, v in context.variables.items() if n not in given or given[n] is not v]
         finished = False
         try:
             run.execute(malformed)
@@ -199,7 +201,7 @@ class Run:
             result.phases.append(
                 StepResult.of(run, quarantines, finished, sources=sources, final=node.is_final)
             )
-            writer.write_rejects(node, run)
+            writer.write_rejects(node, run, variables)
         return run
 
     def _read(

@@ -17,13 +17,14 @@ from phaser.formats.csv import CSV
 from phaser.formats.csv.write import write_twice
 from phaser.formats.files import write_table
 from phaser.formats.registry import GZIP
-from phaser.formats.rejects import rejects_table
+from phaser.formats.rejects import ENTRY, rejects_table
 from phaser.formats.source import Source
 from phaser.formats.staging import Staging
 from phaser.phase.execute import PhaseRun
 from phaser.pipeline.dead_letters import write_dead_letters
 from phaser.pipeline.job import Job, Node, Target
 from phaser.pipeline.record import write_record
+from phaser.pipeline.reentry import entry_note
 from phaser.pipeline.result import PipelineResult
 from phaser.pipeline.snapshot import Snapshot, part_name
 from phaser.pipeline.workdir import WorkingDirectory
@@ -80,7 +81,8 @@ class Writer:
     def copy_source(self, name: str, source: Source) -> None:
         self._publish(name, source.copy_to, background=source.size > _BACKGROUND_BYTES)
 
-    def write_rejects(self, node: Node, run: PhaseRun) -> None:
+    def write_rejects(self, node: Node, run: PhaseRun, variables: Sequence[str] = ()) -> None:
+        """`variables` are those that earlier phases had set."""
         ledger = run.ledger
         if (letters := node.dead_letters) and not self._dry_run:
             with self._staging("letters") as staging:
@@ -90,6 +92,9 @@ class Writer:
             return
         problems = ledger.log.problems(ledger.start)
         conventions = {**ledger.entry.origin.conventions, **run.result.inferred}
+        conventions[ENTRY] = entry_note(
+            self._job.nodes, node, conventions.get(ENTRY, {}), variables
+        )
 
         def write(path: Path) -> None:
             write_table(rejects_table(ledger.rejected_rows(), problems, conventions), path, CSV)

@@ -11,7 +11,7 @@ from phaser import DateColumn, DateTimeColumn, PhaserError
         ("%Y-%M-%d %H:%M", "once"),
         ("%d %b %Y %H:%m", "The minute is %M"),
         ("%Y-%d", "no month"),
-        ("%d/%m", "no year"),
+        ("%d/%M", "The month is %m"),
         ("%Y-%m-%d %I:%M", "needs %p"),
         ("%Y-%m-%d %H:%S", "no minute"),
         ("%Y-%W", "weekday"),

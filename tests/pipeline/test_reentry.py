@@ -200,3 +200,27 @@ def test_a_file_of_the_first_release_is_known_by_its_name():
     assert run(REJECTS, phases()).to_records() == FIXED
     with pytest.raises(PhaserError, match=r"beside the run\.json"):
         run(REJECTS.name, phases())
+
+
+def test_a_yaml_step_takes_its_own_rejects():
+    Path("p.yaml").write_text("""
+on_error: skip
+steps:
+  - {id: read, type: extract, source: {type: file, path: in.csv}}
+  - {id: swap, type: transform, input: read, operations: [{rename: {a: b, b: a}}]}
+  - id: save
+    type: load
+    input: swap
+    target: {type: file, path: out.csv}
+    contract: {ref: {type: file, path: c.yaml}, on_error: skip}
+""")
+    Path("c.yaml").write_text(
+        "metadata: {name: c, version: 1.0.0}\njson_schema: {properties: {a: {type: integer}}}"
+    )
+    Path("in.csv").write_text("a,b\nx,1\ny,few\n")
+    Pipeline.from_file("p.yaml", working_dir="work").run()
+    Path("fixed.csv").write_text(Path("work/save_rejected.csv").read_text().replace("few", "2"))
+
+    assert Pipeline.from_file("p.yaml", source="fixed.csv").run().to_records() == [
+        {"a": 2, "b": "y"}
+    ]
