@@ -1,10 +1,13 @@
 """Keeping a sheet's numbers, dates and booleans from being read again as if they were text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from operator import attrgetter
 
 import polars as pl
 
+from phaser.formats.base import REASONS
+from phaser.table.names import header_key
 from phaser.table.typed_cells import BooleanCell, CellsWanted, DateCell, NumberCell, TypedCell
 from phaser.table.values import series_of
 
@@ -16,16 +19,39 @@ _KINDS: dict[type[TypedCell], tuple[str, str]] = {
 }
 # Text that could make a column take the comma for its decimal mark.
 _MISLEADING = "[,，]|[.．].*[.．]"
+_LIKE_THOUSANDS = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
 
 
 class TypedCells:
     """`load` gives the rows of the table as one type. Most sheets never need it."""
 
-    def __init__(self, load: Callable[[str], pl.DataFrame]) -> None:
+    def __init__(
+        self, load: Callable[[str], pl.DataFrame], wanted: Mapping[str, CellsWanted]
+    ) -> None:
         self._load = cache(load)
+        self._wanted = wanted
 
-    def restore(self, text: pl.Series, index: int, wanted: CellsWanted) -> pl.Series:
-        """The column at `index`, which stays text unless `wanted` could misread that."""
+    def restore(self, columns: list[pl.Series], names: Sequence[str]) -> list[pl.Series]:
+        found = [self._wanted.get(header_key(name)) for name in names]
+        # A step may yet give any column the name of a number column that the sheet lacks.
+        unplaced = [
+            wanted
+            for wanted in self._wanted.values()
+            if wanted.kind is NumberCell
+            and not wanted.as_values
+            and not any(wanted is other for other in found)
+        ]
+        restored = []
+        for index, (text, wanted) in enumerate(zip(columns, found, strict=False)):
+            if not wanted and unplaced and text.str.contains(_LIKE_THOUSANDS).any():
+                wanted = max(unplaced, key=attrgetter("always"))
+            if wanted and REASONS in names:  # Its first source may have had other conventions.
+                wanted = wanted._replace(always=True, as_values=False)
+            restored.append(self._column(text, index, wanted) if wanted else text)
+        return restored
+
+    def _column(self, text: pl.Series, index: int, wanted: CellsWanted) -> pl.Series:
+        """It stays text unless `wanted` could misread that."""
         kind, (dtype, spelling) = wanted.kind, _KINDS[wanted.kind]
         if kind is NumberCell:
             misleads = wanted.always or text.str.contains(_MISLEADING).any()

@@ -13,7 +13,7 @@ import polars as pl
 
 from phaser.errors import TableError, listing, suggestion
 from phaser.formats.assemble import BAD_ROWS, assemble, without_spare_columns
-from phaser.formats.base import REASONS, Loaded, Request, optional
+from phaser.formats.base import Loaded, Request, optional
 from phaser.formats.excel_cells import TypedCells
 from phaser.formats.excel_scan import NO_MARKS, Marks, Scanner
 from phaser.formats.header import (
@@ -29,7 +29,6 @@ from phaser.formats.source import Source
 from phaser.formats.text import empty_file
 from phaser.formats.xls_scan import XLS_SIGNATURE, check_xls
 from phaser.table import Origin
-from phaser.table.names import header_key
 from phaser.table.values import filled_with
 
 _ERRORS = {
@@ -66,12 +65,8 @@ def read_excel(source: Source, request: Request) -> Loaded:
     if marks.unsolved.height:
         _refuse_unsolved(marks.unsolved, [header.line, *kept])
     columns = cells.filter(keep).head(rows).get_columns()
-    typed = TypedCells(lambda dtype: pl.DataFrame(load(dtype))[kept - 1])
-    for index, heading in enumerate(names.names[: len(columns)] if rows else ()):
-        if wanted := request.typed.get(header_key(heading)):
-            if REASONS in names.names:  # Its first source may have had other conventions.
-                wanted = wanted._replace(always=True, as_values=False)
-            columns[index] = typed.restore(columns[index], index, wanted)
+    typed = TypedCells(lambda dtype: pl.DataFrame(load(dtype))[kept - 1], request.typed)
+    columns = typed.restore(columns, names.names)
     columns += [filled_with("", rows)] * (len(names.names) - len(columns))
     frame = pl.DataFrame(
         [cells.alias(name) for name, cells in zip(names.names, columns, strict=True)]

@@ -60,7 +60,7 @@ def restored(loaded: Loaded, known: Note) -> Loaded:
     notes = notes_of(table)
     first = next(iter(notes.values()), {}) | known
     rows = _Rows(table, notes, first)
-    table = table.with_pieces(list(map(rows.restore, table.chunks)))
+    table = table.with_pieces(map(rows.restore, table.chunks))
     conventions = {
         key: part for key, part in first.items() if key not in (TYPES, CELL_TYPES, ADDED)
     }

@@ -98,3 +98,15 @@ def test_an_optional_column_does_not_choose_the_sheet():
     assert "'Sheet1', 'Sheet2'. Say which with sheet=" in (
         refusal(book, "in.xlsx", columns=columns)["message"].replace(" and", ",")
     )
+
+
+def test_a_column_that_a_step_renames():
+    @row_step
+    def rename(row):
+        return {"fee": row["v"], "was": row["v"]}
+
+    phases = [Phase("First", [rename]), Phase("Second", columns=FloatColumn("fee", decimal=","))]
+    result = Pipeline(source=file_of(sheet([1.125, "2,5"]), "in.xlsx"), phases=phases).run()
+
+    assert result.to_polars().rows() == [(1.125, "1.125"), (2.5, "2,5")]
+    assert str(result.to_polars()["was"].dtype) == "String"
