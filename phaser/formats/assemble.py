@@ -37,18 +37,22 @@ def assemble(
             message=pl.format("{} The row reads: {}", "remark", pl.col("value").str.head(_SHOWN)),
         )
         lines = pl.concat([lines, bad["line"]]).sort()
-    chunks = (
-        frames.held if isinstance(frames, Loading) else put_away(frames, origin.chunk_rows).held
-    )
-    earlier = loading([c.columns[PHASER_ROW_NUM] for c in chunks if PHASER_ROW_NUM in c.columns])
+    chunks = frames if isinstance(frames, Loading) else put_away(frames, origin.chunk_rows)
+    earlier = [c.columns[PHASER_ROW_NUM] for c in chunks.held if PHASER_ROW_NUM in c.columns]
     origin = replace(origin, lines=lines, last_number=len(lines))
-    table = Table(stored(map(_numbered, chunks, split_like(numbers, chunks))), origin)
-    return Loaded(table, malformed, stored_numbers=earlier)
+    return Loaded(
+        numbered_table(chunks, numbers, origin), malformed, stored_numbers=loading(earlier)
+    )
 
 
 def put_away(frames: Iterable[pl.DataFrame], rows: int) -> Loading[pl.DataFrame]:
     """Frames as chunks for `assemble`, each within the memory budget before the next is read."""
     return stored(Chunk.of(frame, own=True) for frame in gathered(frames, rows))
+
+
+def numbered_table(chunks: Loading[pl.DataFrame], numbers: pl.Series, origin: Origin) -> Table:
+    table = Table(stored(map(_numbered, chunks.held, split_like(numbers, chunks.held))), origin)
+    return replace(table, open_headers=not table.headers and not table.height)
 
 
 def _numbered(chunk: Chunk, numbers: pl.Series) -> Chunk:

@@ -86,7 +86,7 @@ class Unique(Rule):
 
     def _repeating(self, table: Table, names: Sequence[str]) -> Iterator[pl.DataFrame]:
         """The keys that repeat, with the position that each is `at`. Equal keys come together."""
-        table = table.select(list(dict.fromkeys(names)))
+        table = table.select(list(dict.fromkeys(names))).with_native_types()
         count = pile_count(table, names, KEY_BYTES)
         # Mixed values are told apart in Python, which must see them all.
         if count == 1 or any(map(may_be_edited, table.schema.values())):

@@ -47,7 +47,8 @@ class DataFrameStep(WholeTableStep):
         after = self._through(before, self.bound(ledger.context))
         numbers = _claimed_numbers(after, table) if self.pass_row_nums else None
         if numbers is None:
-            same_rows = _same_rows(before, after)
+            # A bundle of one-row groups looks unchanged by grouping, where others would not.
+            same_rows = not (self.partition_by and self.pass_row_nums) and _same_rows(before, after)
             numbers = (
                 table.numbers if same_rows else nulls(PHASER_ROW_NUM, after.height, ROW_NUM_TYPE)
             )

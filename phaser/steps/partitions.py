@@ -10,6 +10,7 @@ import polars as pl
 
 from phaser.errors import PhaserError, listing
 from phaser.rules import Unique
+from phaser.rules.keys import sort_order
 from phaser.table import PHASER_ROW_NUM, Table
 from phaser.table.records import column_order
 from phaser.table.shuffle import reordered
@@ -27,7 +28,7 @@ def by_groups(
         return transform(table)
     keys = list(dict.fromkeys(map(table.find, keys)))
     bundles = _bundles(table, keys)
-    order = bundles.to_frame("b").select(pl.arg_sort_by("b", maintain_order=True)).to_series()
+    order = sort_order([bundles])
     bundled = reordered(table, order, bundles.gather(order).unique_counts().to_list())
     results, places = [], []
     for bundle, positions in zip(bundled.each_chunk(), bundled.split(order), strict=True):
@@ -41,7 +42,7 @@ def by_groups(
     uniform = all(len(each.headers) == len(found) for each in results)
     names = column_order(table.headers, found, uniform)
     joined = table.with_united([chunk for each in results for chunk in each.held], names, absent)
-    back = pl.select(pl.arg_sort_by(pl.lit(pl.concat(places)), maintain_order=True)).to_series()
+    back = sort_order([pl.concat(places)])
     return replace(reordered(joined, back), open_headers=False)
 
 

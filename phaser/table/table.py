@@ -12,6 +12,7 @@ from phaser.parallel import in_parallel
 from phaser.table.cells import Cells, Loading, loading, unify_cells
 from phaser.table.chunk import Chunk, cut, gathered
 from phaser.table.names import PHASER_ROW_NUM, ROW_NUM_TYPE, header_key
+from phaser.table.native import native
 from phaser.table.records import Record, Row, numbered, records_of
 from phaser.table.values import filled_with, nulls, split_like, tighten
 
@@ -94,6 +95,11 @@ class Table:
     @property
     def headers(self) -> list[str]:
         return list(self.held[0].columns)[:-1]
+
+    @property
+    def mixed(self) -> list[str]:
+        """The columns that hold Python objects."""
+        return [name for name, dtype in self.schema.items() if dtype == pl.Object]
 
     @property
     def height(self) -> int:
@@ -254,10 +260,21 @@ class Table:
 
     def tightened(self) -> Self:
         """Absent cells as nulls, and native types wherever they now fit."""
-        names = [name for name, dtype in self.schema.items() if dtype == pl.Object]
         return self.with_columns(
-            {n: unify_cells([Cells(tighten(part)) for part in self.parts(n)]) for n in names}
+            {n: unify_cells([Cells(tighten(part)) for part in self.parts(n)]) for n in self.mixed}
         )
+
+    def with_native_types(self) -> Self:
+        """With `native` applied to each column."""
+        return self.with_columns({name: self._native(name) for name in self.mixed})
+
+    def _native(self, name: str) -> Sequence[pl.Series | Cells]:
+        parts = [Cells(native(part)) for part in self.parts(name)]
+        if any(part.dtype == pl.Object for part in parts):
+            return self.cells(name)
+        united = unify_cells(parts, widen=True)
+        # Some types fit only the whole, as floats do when one chunk has nothing but ints.
+        return self.split(native(self.column(name))) if united[0].dtype == pl.Object else united
 
     def renumbered(self) -> Self:
         lines = None if self.origin.lines is None else self.origin.lines_of(self.numbers)

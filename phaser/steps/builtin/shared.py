@@ -9,8 +9,6 @@ from phaser.columns import Column
 from phaser.columns.base import as_list
 from phaser.errors import PhaserError, TableError
 from phaser.table import PHASER_ROW_NUM, Table
-from phaser.table.native import native
-from phaser.table.values import tighten
 
 Columns = str | Column | Sequence[str | Column]
 
@@ -53,7 +51,8 @@ def evaluate(table: Table, expression: pl.Expr) -> Iterator[pl.Series]:
     # That is true of anything with a selector in it, which needs more columns than it names.
     if not expression.meta.has_multiple_outputs():
         table = table.select([header for header in table.headers if header in named])
-    if pl.Object in table.schema.values() or not is_by_row(expression, pl.Schema(table.schema)):
+    table = table.tightened().with_native_types()
+    if not is_by_row(expression, pl.Schema(table.schema)):
         yield from table.split(_values(table.frame(), expression, PHASER_ROW_NUM in named))
     else:
         yield from (_values(chunk, expression, PHASER_ROW_NUM in named) for chunk in table.chunks)
@@ -63,8 +62,6 @@ def _values(frame: pl.DataFrame, expression: pl.Expr, with_numbers: bool) -> pl.
     # Or `pl.all()` and selectors would take the row numbers for data.
     if frame.width > 1 and not with_numbers:
         frame = frame.drop(PHASER_ROW_NUM)
-    if pl.Object in frame.dtypes:
-        frame = pl.DataFrame([native(tighten(column)) for column in frame])
     with polars_errors():
         return frame.with_columns(expression.alias(_RESULT)).get_column(_RESULT)
 

@@ -37,6 +37,7 @@ def sort_by(column: Columns, *, descending: bool | Sequence[bool] = False) -> St
 
 
 def _order(table: Table, names: list[str], descending: bool | Sequence[bool]) -> pl.Series:
+    table = table.select(list(dict.fromkeys(names))).with_native_types()
     count = pile_count(table, names, KEY_BYTES)
     if count == 1 or any(may_be_edited(table.schema[name]) for name in names):
         piles: Iterable[pl.DataFrame] = [_keys(table, names).with_row_index("at")]
