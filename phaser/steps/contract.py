@@ -38,6 +38,7 @@ class RecordChecks(Step):
         # Cells that come from a file are text until something says what they are.
         if table.origin.lines is not None:
             columns = extra_columns(self.contract, table)
+            columns = [column for column in columns if column.name not in table.origin.respelt]
             try:
                 good = report_columns(table, columns, ledger, self.policy)
             except TableError as error:

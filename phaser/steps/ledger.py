@@ -126,7 +126,7 @@ class Ledger:
 
     def balance(self, before: Table, after: Table) -> Table:
         """`after` with its new rows numbered, and without the rows reported since `before`."""
-        after, added = self._numbered(after)
+        after, added = self._numbered(_noting_text(before, after))
         if len(rejected := self._reported()):
             rejected = before.numbers.filter(before.has(rejected))
             self._reject(before, rejected)
@@ -189,6 +189,15 @@ class Ledger:
         names = dict.fromkeys(n for chunk in chunks for n in chunk.columns if n != PHASER_ROW_NUM)
         rows = rows.with_united(chunks, names, partial(nulls, ""))
         return reordered(rows, rows.numbers.arg_sort())
+
+
+def _noting_text(before: Table, after: Table) -> Table:
+    untyped = (pl.String, pl.Object, pl.Null)
+    typed = {name for name, dtype in before.schema.items() if dtype not in untyped}
+    lost = [name for name, dtype in after.schema.items() if name in typed and dtype in untyped[:2]]
+    if not lost:
+        return after
+    return replace(after, origin=replace(after.origin, respelt=[*after.origin.respelt, *lost]))
 
 
 def _code(error: Exception) -> str:

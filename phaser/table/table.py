@@ -35,6 +35,8 @@ class Origin:
     settled: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     # Headers that were renamed because they repeat, with the names they had.
     repeated: Mapping[str, str] = field(default_factory=dict)
+    # Columns that had a type until a step turned them into text, which is not the file's own.
+    respelt: Sequence[str] = ()
     chunk_rows: int = CHUNK_ROWS
 
     def lines_of(self, numbers: pl.Series) -> pl.Series:

@@ -237,3 +237,15 @@ def test_a_column_that_a_step_only_compares_goes_on_as_it_came():
     result = Pipeline(source="in.csv", target_contract=contract, error_policy="drop_row").run()
 
     assert result.to_records() == [{"id": "007"}]
+
+
+@pytest.mark.parametrize("from_phase", [None, "target_contract"])
+def test_a_column_that_a_step_turned_into_text_is_not_cast_back(from_phase):
+    spoil = derive(id=lambda row: str(row["id"]))
+    phases = [Phase(columns=[IntColumn("id")], steps=[spoil])]
+    pipeline = Pipeline("work", "good.csv", phases, target_contract=PRICED)
+    pipeline.run(check=False)
+
+    result = pipeline.run(check=False, from_phase=from_phase)
+
+    assert result.events.select("phase", "code").rows() == [("target_contract", "col_schema_match")]
