@@ -8,15 +8,11 @@ import polars as pl
 
 from phaser.formats.base import REASONS
 from phaser.table.names import header_key
-from phaser.table.typed_cells import BooleanCell, CellsWanted, DateCell, NumberCell, TypedCell
+from phaser.table.typed_cells import BooleanCell, CellsWanted, DateCell, NumberCell
 from phaser.table.values import series_of
 
-# For each kind of cell: a type by which to load a sheet in which text is null, and its spelling.
-_KINDS: dict[type[TypedCell], tuple[str, str]] = {
-    NumberCell: ("boolean", r"^-?[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?$"),
-    DateCell: ("duration", "^[0-9]{4}-[0-9]{2}-[0-9]{2}(?: |$)"),
-    BooleanCell: ("boolean", "^(?:true|false)$"),
-}
+# For each kind of cell, a type by which to load a sheet so that its text cells are null.
+_LOAD_AS = {NumberCell: "boolean", DateCell: "duration", BooleanCell: "boolean"}
 # Text that could make a column take the comma for its decimal mark.
 _MISLEADING = "[,，]|[.．].*[.．]"
 _LIKE_THOUSANDS = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
@@ -52,17 +48,17 @@ class TypedCells:
 
     def _column(self, text: pl.Series, index: int, wanted: CellsWanted) -> pl.Series:
         """It stays text unless `wanted` could misread that."""
-        kind, (dtype, spelling) = wanted.kind, _KINDS[wanted.kind]
+        kind = wanted.kind
         if kind is NumberCell:
             misleads = wanted.always or text.str.contains(_MISLEADING).any()
             if not (misleads and text.str.contains(".", literal=True).any()):
                 return text
         elif not wanted.always:
             return text
-        typed = text.str.contains(spelling)
+        typed = text.str.contains(kind.spelling)
         if not typed.any():
             return text
-        typed &= self._load(dtype).to_series(index).is_not_null()
+        typed &= self._load(_LOAD_AS[kind]).to_series(index).is_not_null()
         if not typed.any():
             return text
         held = cache(lambda cell: kind(cell).value if wanted.as_values else kind(cell))

@@ -89,7 +89,7 @@ def _duration(text: str, _: str) -> timedelta:
 def _cell(kind: type[TypedCell]) -> Callable[[str, str], Any]:
     def parse(text: str, _: str) -> str:
         with suppress(ValueError):
-            if text_of(kind(text).value) == text:
+            if re.match(kind.spelling, text) and kind(text).value is not None:
                 return kind(text)
         return text
 

@@ -1,11 +1,12 @@
 """Mistakes in how a pipeline is put together, found before any data is read."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from phaser.columns import Column
+from phaser.columns import Column, FloatColumn
 from phaser.errors import PhaserError, listing, suggestion
 from phaser.formats.staging import is_stream
 from phaser.phase import Phase
@@ -13,6 +14,9 @@ from phaser.phase.plan import PhasePlan
 from phaser.pipeline.job import Job
 from phaser.pipeline.workdir import is_inside
 from phaser.steps.columns import ColumnsStep
+
+if TYPE_CHECKING:
+    from phaser.contracts import Contract
 
 
 def plans_of(phases: Sequence[Phase]) -> list[PhasePlan]:
@@ -39,8 +43,26 @@ def first_columns(plan: PhasePlan) -> Sequence[Column]:
 
 
 def all_columns(plan: PhasePlan) -> list[Column]:
-    steps = [step for step in plan.steps if isinstance(step, ColumnsStep)]
-    return [*plan.columns, *(column for step in steps for column in step.columns)]
+    """Its own columns, those of its steps, and stand-ins for the numbers in a contract's schema."""
+    columns = list(plan.columns)
+    for step in plan.steps:
+        if isinstance(step, ColumnsStep):
+            columns += step.columns
+        elif contract := getattr(step, "contract", None):
+            columns += map(FloatColumn, _numbers_in(contract))
+    return columns
+
+
+def _numbers_in(contract: "Contract") -> Iterator[str]:
+    # Contracts take a while to import, and most phases have none.
+    from phaser.contracts.casting import declared_types
+    from phaser.contracts.dtypes import dtype_named
+    from phaser.contracts.schema import alternatives
+
+    for name, declared in declared_types(contract).items():
+        dtypes = map(dtype_named, alternatives(declared))
+        if name.strip() and any(dtype and dtype.is_numeric() for dtype in dtypes):
+            yield name
 
 
 def needed_sources(phases: Sequence[PhasePlan]) -> dict[str, PhasePlan]:

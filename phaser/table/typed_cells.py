@@ -1,13 +1,15 @@
 """A sheet's numbers, dates and booleans: text to a step, and values to a typed column."""
 
 from datetime import date, datetime
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 
 class TypedCell(str):
     """The text of a cell that was not text."""
 
     __slots__ = ()
+    # A pattern for such text, which Python and Polars read alike.
+    spelling: ClassVar[str]
 
     @property
     def value(self) -> Any:
@@ -16,6 +18,7 @@ class TypedCell(str):
 
 class NumberCell(TypedCell):
     __slots__ = ()
+    spelling = r"^-?[0-9]+(?:\.[0-9]+)?(?:e[-+]?[0-9]+)?$"
 
     @property
     def value(self) -> int | float:
@@ -24,6 +27,7 @@ class NumberCell(TypedCell):
 
 class DateCell(TypedCell):
     __slots__ = ()
+    spelling = "^[0-9]{4}-[0-9]{2}-[0-9]{2}(?: |$)"
 
     @property
     def value(self) -> date:
@@ -32,6 +36,7 @@ class DateCell(TypedCell):
 
 class BooleanCell(TypedCell):
     __slots__ = ()
+    spelling = "^(?:true|false)$"
 
     @property
     def value(self) -> bool:

@@ -10,6 +10,7 @@ from formats.reading import file_of, refusal, rows, workbook
 from phaser import (
     BooleanColumn,
     Column,
+    Contract,
     DateColumn,
     DateTimeColumn,
     DecimalColumn,
@@ -110,3 +111,11 @@ def test_a_column_that_a_step_renames():
 
     assert result.to_polars().rows() == [(1.125, "1.125"), (2.5, "2,5")]
     assert str(result.to_polars()["was"].dtype) == "String"
+
+
+@pytest.mark.parametrize("dtype", ["Float64", ["Int64", "Float64"]])
+def test_a_column_that_a_contracts_schema_types(dtype):
+    source = file_of(sheet([1.125, "12,5"]), "in.xlsx")
+    contract = Contract("fees", schema={"key": "String", "v": dtype})
+    records = Pipeline(source=source, source_contract=contract).run().to_records()
+    assert [row["v"] for row in records] == [1.125, 12.5]

@@ -224,3 +224,15 @@ steps:
     assert Pipeline.from_file("p.yaml", source="fixed.csv").run().to_records() == [
         {"a": 2, "b": "y"}
     ]
+
+
+def test_a_corrected_number_cell_of_a_workbook_is_still_a_number():
+    Path("in.xlsx").write_bytes(workbook([["fee"], [1.5], [2.125]]))
+    pipeline = [
+        Phase("First", columns=Column("fee")),
+        Phase("Check", columns=FloatColumn("fee", decimal=",", max_value=2)),
+    ]
+    run("in.xlsx", pipeline)
+    text = REJECTS.read_text().replace("2.125", "1.250")
+
+    assert run(io.StringIO(text), pipeline).to_records() == [{"fee": 1.25}]
