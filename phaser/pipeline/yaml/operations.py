@@ -125,7 +125,7 @@ def _select(operation: Entry, key: str, document: Document) -> Iterator[Step]:
 
 
 def _drop(operation: Entry, key: str, document: Document) -> Iterator[Step]:
-    yield builtin.drop_columns(_names(operation, key, document))
+    yield table_steps.drop(_names(operation, key, document))
 
 
 def _sort(operation: Entry, key: str, document: Document) -> Iterator[Step]:

@@ -34,6 +34,16 @@ def rename(names: Mapping[str, str]) -> Step:
     return BuiltinStep("rename", apply, by_row=True)
 
 
+def drop(names: list[str]) -> Step:
+    def apply(table: Table, ledger: Ledger) -> Table:
+        table = builtin.drop_columns(names).run(table, ledger)
+        if not table.headers:
+            raise TableError("This drops every column. Keep at least one.", code="no_columns")
+        return table
+
+    return BuiltinStep("drop_columns", apply, by_row=True)
+
+
 def to_text(names: Sequence[str]) -> Step:
     def apply(table: Table, _: Ledger) -> Table:
         table = table.assuming(names)

@@ -4,7 +4,7 @@ from typing import Any
 
 import polars as pl
 
-from phaser.errors import PhaserError, TableError
+from phaser.errors import PhaserError
 from phaser.steps.base import BuiltinStep, Step
 from phaser.steps.builtin.shared import Columns, evaluate, headers_of, is_by_row, names_of
 from phaser.steps.ledger import Ledger
@@ -79,8 +79,6 @@ def drop_columns(*columns: Columns) -> Step:
 
     def apply(table: Table, _: Ledger) -> Table:
         dropped = headers_of(table.assuming(names), names)
-        if not (kept := [header for header in table.headers if header not in dropped]):
-            raise TableError("This drops every column. Keep at least one.", code="no_columns")
-        return table.select(kept)
+        return table.select([header for header in table.headers if header not in dropped])
 
     return BuiltinStep("drop_columns", apply, by_row=True)
