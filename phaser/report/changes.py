@@ -9,8 +9,9 @@ from phaser.diff import TableDiff, diff_tables
 from phaser.errors import PhaserError
 from phaser.formats.files import FilePath
 from phaser.parallel import in_parallel
+from phaser.pipeline.log import count
 from phaser.pipeline.step_result import StepResult
-from phaser.report.retyped import only_typed, reader_of
+from phaser.report.retyped import reader_of, respellings
 from phaser.report.run_files import NotKept
 from phaser.report.run_record import RunRecord
 from phaser.report.run_rows import RunRows, without
@@ -88,6 +89,8 @@ def _compared(
     if not pairs["old"].is_sorted():
         notes.append("Rows were put in another order.")
     before = rows.run.input_of(phases[0])
+    if before is None and (malformed := rows.run.malformed(phases[0])):
+        notes.append(f"This leaves out {count(malformed, 'malformed row')}, with no cells.")
     diff = diff_rows(old, new, phases, before, pairs)
     return Change(title, diff, " ".join(notes))
 
@@ -112,10 +115,10 @@ def diff_rows(
         if not (reader := reader_of(name, phases) or reader_of(declared, phases)):
             return cells
         now = new[names[name]].alias("").gather(at_new)
-        same = only_typed(reader, cells.alias("").gather(at_old), now)
-        if same.is_empty():
+        patch = respellings(reader, cells.alias("").gather(at_old), now)
+        if patch.is_empty():
             return cells
-        patch = pl.DataFrame({"at": at_old.gather(same), "text": now.gather(same)}).sort("at")
+        patch = patch.with_columns(at=at_old.gather(patch["at"])).sort("at")
         return cells.alias("").rechunk().scatter(*patch).alias(name)
 
     old = pl.DataFrame([*in_parallel(respelt, old.columns[:-1]), old[PHASER_ROW_NUM]])

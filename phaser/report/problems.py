@@ -9,8 +9,7 @@ from typing import Any
 import polars as pl
 
 from phaser.events import DROPPED_ROW, ERROR, FILTERED, WARNING
-from phaser.formats.base import MALFORMED, RAW_TEXT
-from phaser.formats.rejects import READ_AS, REASONS
+from phaser.formats.base import MALFORMED
 from phaser.pipeline.job import LOG
 from phaser.pipeline.log import heading
 from phaser.pipeline.problems import Problem, printable
@@ -150,7 +149,7 @@ def _in_memory(phase: StepResult, rows: RunRows, numbers: list[int]) -> dict[int
 
 
 def _rejected(phase: StepResult, rows: RunRows, numbers: list[int]) -> dict[int, dict[str, str]]:
-    return only_rows(rows.rejects(phase).drop(REASONS, RAW_TEXT, READ_AS, strict=False), numbers)
+    return only_rows(rows.rejected_cells(phase), numbers)
 
 
 def _entering(phase: StepResult, rows: RunRows, numbers: list[int]) -> dict[int, dict[str, str]]:

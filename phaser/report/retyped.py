@@ -10,6 +10,7 @@ from phaser.columns.survey import Survey
 from phaser.diff.values import differing
 from phaser.errors import DataException, PhaserError
 from phaser.pipeline.step_result import StepResult
+from phaser.table.text import as_text
 
 _NUMBER, _DAY = ("decimal",), ("dayfirst",)
 # By how the name of a Polars type starts: the column that reads it, and the options that matter.
@@ -38,15 +39,24 @@ def reader_of(header: str, phases: Sequence[StepResult]) -> columns.Column | Non
     return None
 
 
-def only_typed(reader: columns.Column, old: pl.Series, new: pl.Series) -> pl.Series:
-    """The positions at which `new` is another spelling of what `reader` makes of `old`."""
-    at = (old != new).arg_true()
+def respellings(reader: columns.Column, old: pl.Series, new: pl.Series) -> pl.DataFrame:
+    """Positions in `old`, and text for each, so that it differs from `new` where the value does."""
+    # With a decimal comma, `1.204` and 1.204 are spelt alike and a thousand times apart.
+    deceptive = old.str.contains(".", literal=True) & (vars(reader).get("decimal") == ",")
+    at = ((old != new) | deceptive).arg_true()
+    cells = pl.DataFrame({"at": at, "text": new.gather(at)})
     if at.is_empty():
-        return at
-    text = old.gather(at)
+        return cells
     try:
-        values, failed = reader.cast_many(text, Survey(reader.name, [old]))
+        values, failed = reader.cast_many(old.gather(at), Survey(reader.name, [old]))
     except DataException:  # The run settled a convention that it did not record.
-        return at.clear()
-    real = [differing(values, new.gather(at)), *([] if failed is None else [failed["at"]])]
-    return at.filter(pl.repeat(True, len(at), eager=True).scatter(pl.concat(real).sort(), False))
+        return cells.clear()
+    changed = differing(values, cells["text"])
+    plain = changed.filter(deceptive.gather(at.gather(changed)))
+    if len(plain):
+        spelt = as_text(values.gather(plain)).fill_null("")
+        cells = cells.with_columns(cells["text"].rechunk().scatter(plain, spelt))
+    as_written = [changed.filter(~changed.is_in(plain.implode()))]
+    as_written += [] if failed is None else [failed["at"]]
+    keep = pl.repeat(True, len(at), eager=True).scatter(pl.concat(as_written).sort(), False)
+    return cells.filter(keep)

@@ -1,7 +1,7 @@
 """Finding a run's sources, checkpoints and rejects, and reading them under their row numbers."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ from phaser.report.run_record import RunRecord
 from phaser.table import PHASER_ROW_NUM, ROW_NUM_TYPE
 from phaser.table.text import as_text
 
-_COPY = "source_copy"
+_COPY = re.compile(r"source_copy(_\d+)?\.")
 
 
 class NotKept(PhaserError):
@@ -32,25 +32,19 @@ def rejects_name(phase: StepResult) -> str:
     return f"{file_stem(phase.name)}_rejected.csv"
 
 
-def checkpoint_names(run: RunRecord, phase: StepResult) -> Iterator[str]:
-    """The phase's checkpoint if it has its usual name, or else every file that might be it."""
-    files = [name for name in run.data.get("files", []) if not name.startswith((PRIVATE, _COPY))]
-    usual = {
-        other.name: name
-        for other in run.phases
-        for name in files
-        if name.rpartition(".")[0] == f"{file_stem(other.name)}_output"
-    }
-    if usual:
-        yield from filter(None, [usual.get(phase.name)])
-        return
+def checkpoint_names(run: RunRecord) -> dict[str, str]:
+    """The checkpoint of each phase that has one."""
+    files = [name for name in run.data.get("files", []) if not name.startswith(f"{PRIVATE}/")]
+    by_stem = {name.rpartition(".")[0]: name for name in files}
+    stems = {phase.name: f"{file_stem(phase.name)}_output" for phase in run.phases}
+    if usual := {phase: by_stem[stem] for phase, stem in stems.items() if stem in by_stem}:
+        return usual
     # `phase_save_filename` named them. They were written in the phases' order, among extras.
-    others = {LOG, RECORD, *map(rejects_name, run.phases)}
+    others = {LOG, RECORD, *map(rejects_name, run.phases), *filter(_COPY.match, files)}
     paths = ((name, run.file(name)) for name in files if name not in others)
     numbered = [name for name, path in paths if path and _has_numbers(path)]
-    passed = [other for other in run.phases if other.success]
-    if len(numbered) == len(passed) and phase.success:
-        yield numbered[passed.index(phase)]
+    passed = [phase.name for phase in run.phases if phase.success]
+    return dict(zip(passed, numbered, strict=True)) if len(passed) == len(numbered) else {}
 
 
 def _has_numbers(path: Path) -> bool:
@@ -109,7 +103,7 @@ def with_headers(frame: pl.DataFrame, headers: list[str]) -> pl.DataFrame:
 
 def source_copies(run: RunRecord, phase: StepResult) -> list[Path | None]:
     """The copy of each of the phase's sources. Rows from memory and `load` have none of use."""
-    names = [name for name in run.data.get("files", []) if name.startswith(_COPY)]
+    names = list(filter(_COPY.match, run.data.get("files", [])))
     sources = [source for other in run.phases for source in other.sources if source["name"]]
     copies = {id(source): name for source, name in zip(sources, names, strict=False)}
     return [
@@ -118,7 +112,7 @@ def source_copies(run: RunRecord, phase: StepResult) -> list[Path | None]:
     ]
 
 
-def read_again(copy: Path, notes: Mapping[str, Any], phase: StepResult) -> Loaded:
+def read_again(copy: Path, notes: Mapping[str, Any], phase: StepResult, pad: bool) -> Loaded:
     """A source's copy, read as `notes` say that the run read it."""
     headers = phase.route.get("headers")
     headless = "header_line" in notes and notes["header_line"] is None
@@ -130,19 +124,16 @@ def read_again(copy: Path, notes: Mapping[str, Any], phase: StepResult) -> Loade
             "header_row": notes.get("header_line"),
             "names": headers if headless else None,
             "skip_footer": notes.get("footer_rows"),
+            "short_rows": "pad" if pad else None,
             "sheet": notes.get("sheet"),
         }
     )
     if headless and not headers:
         raise NotKept(f"The record does not say which names the columns of {copy.name} had.")
     try:
-        loaded = read_table(Source.of(copy), Request(options))
-        if loaded.malformed.height and "delimiter" in notes:
-            # The run may have padded short rows. Its events say which rows it refused.
-            loaded = read_table(Source.of(copy), Request(replace(options, short_rows="pad")))
+        return read_table(Source.of(copy), Request(options))
     except (DataException, PhaserError, OSError) as error:
         raise NotKept(f"{copy.name} cannot be read again. {error}") from None
-    return loaded
 
 
 def source_frame(loaded: Loaded, first_row: int) -> pl.DataFrame:

@@ -13,6 +13,7 @@ import polars as pl
 
 from phaser.errors import PhaserError, listing, suggestion
 from phaser.events import SCHEMA
+from phaser.formats.base import MALFORMED
 from phaser.formats.files import FilePath
 from phaser.pipeline import PipelineResult
 from phaser.pipeline.job import RECORD
@@ -114,6 +115,21 @@ class RunRecord:
                 )
                 inputs[phase.name] = next(fitting, None)
         return inputs
+
+    def malformed(self, phase: StepResult) -> int:
+        """How many rows of the phase's sources could not be split into cells."""
+        return sum(
+            entry["count"]
+            for entry in (*self.data["errors"], *self.data["dropped"])
+            if (entry["step_id"], entry["code"]) == (phase.name, MALFORMED)
+        )
+
+    @cached_property
+    def restored(self) -> list[StepResult]:
+        """The phases that a resumed run took from the one before."""
+        names = [phase.name for phase in self.phases]
+        resumed = self.data["resumed_from"]
+        return self.phases[: names.index(resumed)] if resumed in names else []
 
     @cached_property
     def has_all_events(self) -> bool:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 import polars as pl
 
 from phaser.events import WARNING
-from phaser.formats.base import MALFORMED, Loaded
+from phaser.formats.base import RAW_TEXT, Loaded
+from phaser.formats.rejects import READ_AS, REASONS
 from phaser.pipeline.line_runs import RUNS, lines_from
 from phaser.pipeline.record import LINES
 from phaser.pipeline.snapshot import part_name
@@ -54,6 +56,9 @@ class RunRows:
     def rejects(self, phase: StepResult) -> pl.DataFrame:
         return self._once("rejects", phase, self._read_rejects)
 
+    def rejected_cells(self, phase: StepResult) -> pl.DataFrame:
+        return self.rejects(phase).drop(REASONS, RAW_TEXT, READ_AS, strict=False)
+
     def entering(self, phase: StepResult) -> tuple[pl.DataFrame, list[StepResult]]:
         """The last rows kept before the phase, and the phases from there up to and with it."""
         between: list[StepResult] = []
@@ -69,13 +74,14 @@ class RunRows:
         return events.select("row_num").drop_nulls().collect().to_series()
 
     def has_checkpoint(self, phase: StepResult) -> bool:
-        return bool(self._once("name", phase, self._checkpoint_name))
+        return phase.name in self._checkpoints
 
-    def _checkpoint_name(self, phase: StepResult) -> str | None:
-        return next(run_files.checkpoint_names(self.run, phase), None)
+    @cached_property
+    def _checkpoints(self) -> dict[str, str]:
+        return run_files.checkpoint_names(self.run)
 
     def _read_checkpoint(self, phase: StepResult) -> pl.DataFrame:
-        if not (name := self._once("name", phase, self._checkpoint_name)):
+        if not (name := self._checkpoints.get(phase.name)):
             why = "keeps no checkpoint" if phase.success else "failed, so it left no checkpoint"
             raise NotKept(f"{phase.name} {why}.")
         frame = self._read(name)
@@ -97,8 +103,12 @@ class RunRows:
         copies = run_files.source_copies(self.run, phase)
         if not copies or None in copies:
             raise NotKept("The working directory has no copy of the source.")
-        pairs = zip(filter(None, copies), phase.sources, strict=True)
-        files = [run_files.read_again(copy, notes, phase) for copy, notes in pairs]
+        pairs = list(zip(filter(None, copies), phase.sources, strict=True))
+        for pad in (False, True):
+            files = [run_files.read_again(copy, notes, phase, pad) for copy, notes in pairs]
+            # If the run refused fewer rows, it padded the short ones.
+            if sum(file.malformed.height for file in files) <= self.run.malformed(phase):
+                break
         if sum(file.table.origin.last_number for file in files) != phase.rows_in:
             raise NotKept(f"The source's copy no longer gives the {phase.rows_in:,} rows read.")
         return files
@@ -109,9 +119,7 @@ class RunRows:
         headers = phase.route.get("headers") or frames[0].columns[:-1]
         spelt = {header_key(name): name for name in headers} if len(frames) > 1 else {}
         frames = [frame.rename(lambda name: spelt.get(header_key(name), name)) for frame in frames]
-        frame = pl.concat([run_files.with_headers(f, headers) for f in frames], how="diagonal")
-        malformed = self.run.events.filter(phase=phase.name, code=MALFORMED).select("row_num")
-        return without(frame, malformed.collect().to_series())
+        return pl.concat([run_files.with_headers(f, headers) for f in frames], how="diagonal")
 
     # Lines
 

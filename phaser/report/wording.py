@@ -9,6 +9,7 @@ from phaser.events import ERROR, WARNING
 from phaser.pipeline.job import SOURCE_CONTRACT, TARGET_CONTRACT
 from phaser.pipeline.log import count
 from phaser.pipeline.problems import printable
+from phaser.pipeline.step_result import StepResult
 from phaser.report.problems import Finding
 from phaser.report.run_record import RunRecord
 
@@ -51,6 +52,13 @@ def written(run: RunRecord) -> str:
     if not run.data["outputs"]:
         return "passed"
     return "would be written" if run.data["dry_run"] else "written"
+
+
+def output_of(run: RunRecord, phase: StepResult) -> str | None:
+    """Where the rows of a final phase went, in a run that succeeded."""
+    finals = [other.name for other in run.phases if other.final]
+    output = dict(zip(finals, run.data["outputs"], strict=False)).get(phase.name)
+    return "standard output" if output == "-" else output
 
 
 def tone(run: RunRecord) -> str:
@@ -129,10 +137,7 @@ def contracts(run: RunRecord) -> Iterator[tuple[str, str, str, str, str]]:
 
 
 def timings(run: RunRecord) -> Iterator[tuple[str, float]]:
-    names = [phase.name for phase in run.phases]
-    resumed = run.data["resumed_from"]
-    earlier = names.index(resumed) if resumed in names else 0
-    own = run.phases[earlier:]
+    own = run.phases[len(run.restored) :]
     yield from ((phase.name, phase.seconds) for phase in own)
     rest = run.data["duration_seconds"] - sum(phase.seconds for phase in own)
     yield "Reading and writing files", max(rest, 0)

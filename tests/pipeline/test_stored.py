@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 
 from phaser import DateColumn, DecimalColumn, IntColumn, Phase, Pipeline, sort_by
+from phaser.cli import main
+from phaser.report import phase_diffs
 
 STORED = Path(__file__).with_name("stored")
 
@@ -30,3 +32,18 @@ def test_a_stored_run_can_be_resumed(stored, tmp_path, monkeypatch):
         {"id": 1, "fee": Decimal("2.25"), "day": date(2024, 1, 31)},
     ]
     assert result.events.select("line", "value").rows() == [(3, "free")]
+
+
+@pytest.mark.parametrize("stored", sorted(STORED.iterdir()), ids=lambda path: path.name)
+def test_a_stored_run_can_be_reported_and_traced(stored, tmp_path, capsys):
+    folder = shutil.copytree(stored / "saved", tmp_path / "work")
+
+    assert main(["report", str(folder)]) == main(["trace", str(folder), "--line", "3"]) == 0
+
+    assert "<mark>free</mark>" in (folder / "report.html").read_text(encoding="utf-8")
+    assert "=> Rejected in Clean." in capsys.readouterr().out
+    assert [(title, d.rows_removed, d.cells_changed) for title, d in phase_diffs(folder)] == [
+        ("Clean", 1, 0),
+        ("Sort", 0, 0),
+        ("The whole run", 1, 0),
+    ]

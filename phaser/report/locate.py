@@ -1,0 +1,141 @@
+"""Finding where a row began, from its number or from a line of a file."""
+
+import gzip
+import io
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any, NamedTuple
+
+from phaser.errors import DataException, PhaserError, listing
+from phaser.formats.source import Source
+from phaser.formats.text import line_breaks, open_utf8
+from phaser.pipeline.step_result import StepResult
+from phaser.report.run_files import NotKept, source_copies
+from phaser.report.run_record import RunRecord
+from phaser.report.run_rows import RunRows, only_rows
+from phaser.report.wording import base_name
+
+_DELIMITED = ("csv", "tsv")
+
+
+class Start(NamedTuple):
+    """A row, in the first phase in which it can be followed."""
+
+    phase: StepResult
+    number: int
+
+
+def last_number(run: RunRecord, phase: StepResult) -> int:
+    """The highest number that a row can have as it enters the phase."""
+    added = 0
+    for step in list(run.ancestry(phase))[1:]:
+        if step.route.get("renumbered"):
+            return added + step.rows_out
+        added += step.rows_added
+    return added + list(run.ancestry(phase))[-1].rows_in
+
+
+def by_number(rows: RunRows, number: int, phase_name: str | None) -> list[Start]:
+    """Each source numbers its own rows, so there may be several."""
+    run = rows.run
+    if phase_name:
+        phases = [run.phase(phase_name)]
+    else:
+        renumbered = {p.name for p in run.phases if p.route.get("renumbered")}
+        phases = [
+            phase
+            for phase in run.phases
+            if renumbered.isdisjoint(step.name for step in list(run.ancestry(phase))[1:])
+        ]
+    highest = {phase.name: last_number(run, phase) + phase.rows_added for phase in phases}
+    starts = [_beginning(rows, p, number) for p in phases if 1 <= number <= highest[p.name]]
+    if not starts:
+        most = max(highest.values(), default=0)
+        known = f"Rows go from 1 to {most:,}." if most else "The run read no rows."
+        raise PhaserError(f"There is no row {number}. {known} For a line of the file, use --line.")
+    return list({(start.phase.name, start.number): start for start in starts}.values())
+
+
+def _beginning(rows: RunRows, phase: StepResult, number: int) -> Start:
+    earlier = rows.run.input_of(phase)
+    if earlier is None or number > last_number(rows.run, phase):
+        return Start(phase, number)
+    if not earlier.route.get("renumbered"):
+        return _beginning(rows, earlier, number)
+    with suppress(NotKept):
+        if former := rows.former_numbers(earlier)[number - 1]:
+            return _beginning(rows, earlier, former)
+    return Start(phase, number)
+
+
+def files_of(phase: StepResult) -> Iterator[tuple[dict[str, Any], range]]:
+    """Each of the phase's sources, with the numbers of its rows."""
+    firsts = [notes.get("first_row", 1) for notes in phase.sources]
+    ranges = map(range, firsts, [*firsts[1:], phase.rows_in + 1])
+    return zip(phase.sources, ranges, strict=False)
+
+
+def by_line(rows: RunRows, line: int, file: str | None) -> list[Start]:
+    starts, names, spans = [], [], []
+    for phase in (phase for phase in rows.run.phases if phase.sources):
+        lines = rows.lines_in(phase)
+        for notes, numbers in files_of(phase):
+            names.append(name := notes["name"] or "")
+            if lines is None or file not in (None, name, base_name(name)):
+                continue
+            own = lines.slice(numbers.start - 1, len(numbers)).drop_nulls()
+            if own.is_empty():
+                continue
+            spans.append(f"in {base_name(name)} they start on lines {own[0]} to {own[-1]}")
+            if not 0 < line < 2**32:
+                continue
+            found = [numbers.start + at for at in (own == line).arg_true()]
+            if not found and (before := int((own < line).sum())):
+                number = numbers.start + before - 1
+                if line < own[before - 1] + _height(rows, Start(phase, number), notes):
+                    found = [number]
+            starts += [Start(phase, number) for number in found]
+    if file is not None and not any(file in (name, base_name(name)) for name in names):
+        raise PhaserError(f"The run read no file {file!r}. It read {listing(filter(None, names))}.")
+    if not spans:
+        raise PhaserError("This run's rows have no file lines. Give a row's number instead.")
+    if not starts:
+        raise PhaserError(
+            f"No row is on line {line}. It may be a header, a title or a blank line, or lie "
+            f"beyond the rows: {'; '.join(spans[:5])}."
+        )
+    return starts
+
+
+def _height(rows: RunRows, start: Start, notes: dict[str, Any]) -> int:
+    """How many lines the row takes. Only a delimited file's cells tell."""
+    if notes.get("format") in _DELIMITED:
+        with suppress(NotKept):
+            cells = only_rows(rows.source(start.phase), [start.number]).get(start.number, {})
+            return 1 + sum(map(line_breaks, cells.values()))
+    return 1
+
+
+def source_text(rows: RunRows, start: Start, line: int) -> list[str]:
+    """The row's lines as the file has them, for formats in which a row is whole lines."""
+    at, notes = next(
+        (at, notes)
+        for at, (notes, numbers) in enumerate(files_of(start.phase))
+        if start.number in numbers
+    )
+    if notes.get("format") not in (*_DELIMITED, "jsonl"):
+        return []
+    try:
+        # This also refuses a compressed file that would grow too large.
+        rows.files(start.phase)
+        source = Source.of(source_copies(rows.run, start.phase)[at])
+        if source.start(2) == b"\x1f\x8b":
+            source = Source(source.name, data=gzip.decompress(source.start(source.size)))
+        stream = open_utf8(source, notes.get("encoding"))
+    except (NotKept, DataException):
+        return []
+    ends = "\n" if notes["format"] == "jsonl" else ""
+    with io.TextIOWrapper(stream, "utf-8", "replace", newline=ends) as text:
+        found = islice(text, line - 1, line - 1 + _height(rows, start, notes))
+        return [each.rstrip("\r\n") for each in found]
