@@ -1,6 +1,7 @@
 """Columns for the values that phaser's own types do not cover."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -62,6 +63,9 @@ class PythonColumn(TypedColumn):
     def _parse(self, text: str, survey: Survey) -> Any:
         if "\0" in text:
             raise BadValue(_NO_NUL)
+        # Django would drop the offset without a word.
+        if isinstance(self._field, models.TimeField) and re.search("[Z+-]", text):
+            raise BadValue("expected a time of day without an offset")
         return self._convert(text)
 
     def _convert(self, value: Any) -> Any:

@@ -11,6 +11,7 @@ from phaser.events import WARNING
 from phaser.pipeline.snapshot import part_name
 from phaser.table import Origin, Table
 from phaser.table.names import header_key
+from phaser.table.values import missing_cells
 
 
 def was_given(context: Context, table: Table, name: str) -> bool | None:
@@ -18,8 +19,7 @@ def was_given(context: Context, table: Table, name: str) -> bool | None:
 
     None if the run was resumed, and the checkpoint does not say.
     """
-    chunks = table.select([name]).chunks
-    if any(chunk.get_column(name).null_count() < chunk.height for chunk in chunks):
+    if any(_has_cells(chunk.get_column(name)) for chunk in table.select([name]).chunks):
         return True
     presence = noted(table.origin, name, PRESENCE)
     if presence == GIVEN:
@@ -31,6 +31,12 @@ def was_given(context: Context, table: Table, name: str) -> bool | None:
     if not _is_resumed(context):
         return True
     return False if presence == ABSENT else None
+
+
+def _has_cells(values: pl.Series) -> bool:
+    """Empty text counts, since an absent column is null. After a step it may be NaN too."""
+    empty = values.is_null() if values.dtype == pl.String else missing_cells(values)
+    return not empty.all()
 
 
 def _is_resumed(context: Context) -> bool:

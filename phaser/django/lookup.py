@@ -34,17 +34,20 @@ def absent_from(queryset: QuerySet, name: str, values: Sequence[Any]) -> list[An
     """The `values` that no record has in the field `name`."""
     queryset = queryset.order_by()
     stored = queryset.values_list(name, flat=True)
+    # PostgreSQL cannot lock distinct records, and reading them all would lock them all.
+    locks = queryset.query.select_for_update
+    once = queryset if locks else queryset.distinct()
     room, most = _room(queryset), _SCAN * len(values)
-    if len(values) > room and not stored[most : most + 1]:
+    if len(values) > room and not locks and not stored[most : most + 1]:
         found = set(stored)
     else:
         found = {
             value
             for batch in batches(values, room)
-            for value in stored.filter(**{f"{name}__in": batch}).distinct()
+            for value in once.filter(**{f"{name}__in": batch}).values_list(name, flat=True)
         }
     doubtful = [(value,) for value in values if value not in found]
-    matched = records_by_key(queryset.distinct(), [name], doubtful, [])
+    matched = records_by_key(once, [name], doubtful, [])
     return [key[0] for key in doubtful if key not in matched]
 
 

@@ -10,6 +10,7 @@ from django.db import IntegrityError, connections, transaction
 from phaser.context import Context
 from phaser.django.history import rejected_since
 from phaser.django.records import OUTCOMES, Records, Refusal, reason_for
+from phaser.django.repeats import without_repeats
 from phaser.errors import PhaserError, TableError
 from phaser.table import PHASER_ROW_NUM, Origin, Table
 from phaser.table.records import Row, numbered, records_of
@@ -29,7 +30,8 @@ class Save(NamedTuple):
 
     def batches(self, context: Context) -> Iterator[list[Row]]:
         rejected = rejected_since(context, self.origin, self.phase, self.start)
-        for piece in self.rows.filter(~self.rows.has(rejected)).pieces(_BATCH_ROWS):
+        kept = self.rows.filter(~self.rows.has(rejected))
+        for piece in without_repeats(kept, self.records.key_headers).pieces(_BATCH_ROWS):
             yield numbered(records_of(piece), piece[PHASER_ROW_NUM].to_list())
 
     def failure(self, refusal: Refusal) -> TableError:

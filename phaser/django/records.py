@@ -25,6 +25,7 @@ Values = dict[Field, Any]
 
 # What a PostgreSQL trigger raises by default. Its driver calls that a programming error.
 _RAISED_BY_TRIGGER = "P0001"
+_NOT_UNIQUE = "23505"
 
 
 class Refusal(NamedTuple):
@@ -33,14 +34,19 @@ class Refusal(NamedTuple):
 
 
 def reason_for(error: Exception) -> str:
-    words = str(error) if isinstance(error, Error) else describe(error)
-    return " ".join(words.partition("\nCONTEXT:")[0].replace("\nDETAIL:", ".").split())
+    found = getattr(error.__cause__, "diag", None)
+    if not (found and found.message_primary):
+        return str(error) if isinstance(error, Error) else describe(error)
+    # PostgreSQL's other details show the whole record, which a supplier should not be sent.
+    detail = found.message_detail if found.sqlstate == _NOT_UNIQUE else None
+    return ". ".join(filter(None, [found.message_primary, detail]))
 
 
 class Records:
     def __init__(self, model: Model, database: str, slots: list[Slot], keys: list[Field]) -> None:
         self.model, self.database = model, database
-        self._slots, self._keys = slots, keys
+        self.slots, self._keys = slots, keys
+        self.key_headers = [slot.header for slot in slots if slot.field in keys]
         self._identity = list(model._meta.pk_fields)
         fixed = {*keys, *self._identity}
         self._changeable = [slot.field for slot in slots if slot.field not in fixed]
@@ -67,7 +73,7 @@ class Records:
 
     def dangling(self, rows: Sequence[Row]) -> Refusal | None:
         """A row with a foreign key that no record has."""
-        for header, field, by in self._slots:
+        for header, field, by in self.slots:
             if isinstance(field, models.ForeignKey) and vars(field)["db_constraint"] and not by:
                 keys = list({row[header] for row in rows} - {None, ""})
                 target = field.target_field
@@ -82,8 +88,8 @@ class Records:
         return model._base_manager.using(self.database)
 
     def _write(self, rows: Sequence[Row]) -> Counter[str]:
-        cells = [self._cells(slot, rows) for slot in self._slots]
-        fields = [slot.field for slot in self._slots]
+        cells = [self._cells(slot, rows) for slot in self.slots]
+        fields = [slot.field for slot in self.slots]
         given = [dict(zip(fields, values, strict=True)) for values in zip(*cells, strict=True)]
         new: dict[int, models.Model] = {}
         changes: dict[Key, Values] = {}

@@ -10,6 +10,7 @@ from phaser.django.history import traced, was_given
 from phaser.django.layout import Slot, slots_of
 from phaser.django.pending import Save, UnsavedRows
 from phaser.django.records import Records
+from phaser.django.repeats import conflicts
 from phaser.errors import PhaserError, TableError, listing
 from phaser.policy import ON_ERROR_DROP_ROW, ON_ERROR_WARN
 from phaser.rules import Unique
@@ -48,15 +49,14 @@ class SaveStep(Step):
             return table
         database = self._using or router.db_for_write(self._model)
         try:
-            slots = self._slots(table, ledger)
-            rows = self._checked(table.select([s.header for s in slots]), slots, database, ledger)
+            records = Records(self._model, database, self._slots(table, ledger), self._keys)
+            rows = self._checked(table, records, ledger)
         except TableError as error:
             ledger.table_raised(error)
             return table
         if ledger.dry_run:
             return table
         table = traced(table)
-        records = Records(self._model, database, slots, self._keys)
         pending.saves.append(Save(records, rows, table.origin, ledger.phase, ledger.start))
         return table
 
@@ -80,13 +80,13 @@ class SaveStep(Step):
             )
         return slots
 
-    def _checked(self, table: Table, slots: list[Slot], database: str, ledger: Ledger) -> Table:
+    def _checked(self, table: Table, records: Records, ledger: Ledger) -> Table:
         """The rows as the fields' types. Those that cannot be saved are reported."""
         # No policy can keep such a row.
         policy = ON_ERROR_DROP_ROW if ledger.policy == ON_ERROR_WARN else ledger.policy
-        rows = report_columns(table, [slot.column(database) for slot in slots], ledger, policy)
-        keys = [slot.header for slot in slots if slot.field in self._keys]
-        if keys and not ledger.stopped:
-            copies = Unique().later_copies(ledger.without_reported(rows), keys)
-            ledger.bad_rows(copies, Unique.kind, policy)
+        columns = [slot.column(records.database) for slot in records.slots]
+        rows = report_columns(table.select([c.name for c in columns]), columns, ledger, policy)
+        if records.key_headers and not ledger.stopped:
+            found = conflicts(ledger.without_reported(rows), records.key_headers)
+            ledger.bad_rows(found, Unique.kind, policy)
         return rows

@@ -103,6 +103,7 @@ def test_every_type_can_be_updated(db):
         ("flag", "maybe", "cast", "true"),
         ("moment", "2024-03-31 02:30", "cast", "Europe/Oslo"),
         ("clock", "25:00", "cast", "invalid time"),
+        ("clock", "10:00+02:00", "cast", "without an offset"),
         ("span", "9" * 30, "cast", "the field accepts"),
         ("address", "1.2.3", "cast", "valid IPv4 or IPv6"),
         ("data", "{oops", "cast", "expected JSON"),

@@ -1,7 +1,7 @@
 import uuid
 
 import pytest
-from django.db import OperationalError, connections
+from django.db import OperationalError, connections, transaction
 from django.db.models.functions import Lower
 from django.test.utils import CaptureQueriesContext
 from django_imports.models import Product, Sample, Stock, Supplier, Tag
@@ -130,6 +130,11 @@ def test_querysets_managers_paths_and_annotations(db):
     assert bad_rows(ModelColumn("x", Product, "supplier__code"), ["007", "7"]) == [2]
     assert bad_rows(ModelColumn("x", lowered, "low"), ["acme", "ACME"]) == [2]
     assert "an eligible supplier" in messages(apply(ModelColumn("x", Supplier.current), [3]))[0]
+
+
+def test_a_queryset_that_locks(db):
+    with transaction.atomic(db.alias):
+        assert bad_rows(ModelColumn("x", Supplier.objects.select_for_update()), [1, 9]) == [2]
 
 
 def test_declaring_makes_no_query_and_no_result_is_kept(db, tmp_path):

@@ -17,6 +17,8 @@ from phaser import (
     Phase,
     PhaserError,
     Pipeline,
+    batch_step,
+    dataframe_step,
     drop_duplicate_rows,
     row_step,
 )
@@ -80,6 +82,25 @@ def test_optional_columns_that_the_source_lacks_are_left_alone(anvil, later):
         (1, "Anvil", 9, date(2030, 1, 1), "1"),
         (1, "", 5, None, None),
     ]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        row_step(lambda row: {**row}),
+        row_step(lambda row: row | {"ends": float("nan")}),
+        row_step(lambda row: {k: v for k, v in row.items() if v or row["sku"] == "A"}),
+        batch_step(lambda rows: [dict(row) for row in rows]),
+        dataframe_step(lambda frame: frame.copy()),
+    ],
+    ids=range(5),
+)
+def test_and_stay_so_through_other_steps(anvil, step):
+    rows = [product("A"), product("B")]
+
+    rows_after(rows, step, save_to_model(Product, "sku"), columns=columns_from_model(Product))
+
+    assert stored("name", "stock", "ends", "barcode")[0] == ("Anvil", 9, date(2030, 1, 1), "1")
 
 
 @pytest.mark.parametrize("empty", ["", None])
@@ -180,7 +201,7 @@ def test_an_update_never_changes_the_primary_key(anvil):
         ({"stock": 3.9}, "cast"),
         ({"supplier": Tag(pk=1)}, "cast"),
         ({"supplier": Supplier(code="NEW")}, "cast"),
-        ({"sku": "A"}, "unique"),
+        ({"sku": "A", "price": "2"}, "unique"),
     ],
     ids=str,
 )
@@ -202,6 +223,23 @@ def test_copies_are_found_after_casting_and_the_last_can_win(db):
     assert "row 2 repeats row 1" in messages(run(rows, save))[0]
     rows_after(rows, drop_duplicate_rows(["store", "sku"]), save, columns=columns_from_model(Stock))
     assert stored("count", model=Stock) == [2]
+
+
+def test_copies_that_agree_are_saved_once(db):
+    rows = [{"name": "a", "uses": uses} for uses in ("1", "2", "01", "2")]
+
+    result = run(rows, save_to_model(Tag, "name"), policy="drop_row")
+
+    assert reported(result, "row_num") == [(2,), (4,)]
+    assert list(result.extras["save_to_model"]["Tag"].values()) == [1, 0, 0]
+    assert stored("uses", model=Tag) == [1]
+
+
+def test_a_refusal_shows_nothing_that_was_already_stored(anvil):
+    [message] = messages(run([{"sku": "A", "price": -1}], save_to_model(Product, "sku")))
+
+    assert "not_a_gift" in message
+    assert "Anvil" not in message
 
 
 def test_keys_match_as_the_database_compares_them(db):

@@ -61,7 +61,7 @@ def test_a_failed_run_writes_nothing(db, tmp_path):
 def test_a_dry_run_checks_and_writes_nothing(db):
     phase = Phase(steps=[save_to_model(Tag, "name")], error_policy="drop_row")
 
-    result = Pipeline(source=ROWS + ROWS[:1], phases=[phase]).run(dry_run=True)
+    result = Pipeline(source=[*ROWS, {"name": "x" * 21}], phases=[phase]).run(dry_run=True)
 
     assert (result.rows_written, result.rows_rejected, names()) == (3, 1, [])
 
@@ -148,6 +148,15 @@ def test_several_saves_share_one_transaction(db):
     result = Pipeline(None, [{"code": "NEW", "sku": "A", "price": 1}], phases).run()
     assert Product.objects.get().supplier.code == "NEW"
     assert list(result.extras["save_to_model"]) == ["Supplier", "Product"]
+
+
+def test_a_parent_may_be_repeated_on_each_of_its_rows(db):
+    link = row_step(lambda row: row | {"supplier__code": row["code"]})
+    rows = [{"code": "NEW", "sku": sku, "name": sku, "price": 1} for sku in "bac"]
+
+    run(rows, save_to_model(Supplier, "code"), link, drop_b, save_to_model(Product, "sku"))
+
+    assert Supplier.objects.get(code="NEW").product_set.count() == 2
 
 
 def test_constraints_wait_for_every_save(db):
