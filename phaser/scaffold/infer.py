@@ -1,5 +1,7 @@
 """The type and options that fit every cell of a column and lose nothing."""
 
+from contextlib import suppress
+
 import polars as pl
 
 from phaser.columns import (
@@ -13,6 +15,7 @@ from phaser.columns import (
 )
 from phaser.columns.typed import TypedColumn
 from phaser.diff.values import differing, spelt
+from phaser.errors import TableError
 from phaser.scaffold.dates import as_date
 from phaser.scaffold.numbers import as_number
 from phaser.scaffold.trial import Guess, Trial, example
@@ -70,7 +73,7 @@ def _from_text(table: Table, name: str, cells: pl.Series) -> Guess:
     trial = Trial(table, name, text.filter(~is_null_word))
     if trial.cells.is_empty():
         return Guess()
-    guess = as_number(trial) or _as_boolean(trial) or as_date(trial) or Guess()
+    guess = as_number(trial) or _as_boolean(trial) or as_date(trial) or _as_text(trial)
     if guess.values is None:
         return guess
     if is_null_word.any():
@@ -89,3 +92,12 @@ def _as_boolean(trial: Trial) -> Guess | None:
     if values.n_unique() == 1 and words[0] not in ("true", "false"):
         return None
     return Guess(BooleanColumn, values=values)
+
+
+def _as_text(trial: Trial) -> Guess:
+    """If a few bad cells are all that keep a column from a type, say so."""
+    for kind, noun in ((FloatColumn, "numbers"), (DateColumn, "dates")):
+        with suppress(TableError):
+            if cell := trial.misfit(kind):
+                return Guess(remark=f"Mostly {noun}, but {cell} is not.")
+    return Guess()

@@ -40,6 +40,17 @@ class Trial:
                 return None
         return values
 
+    def misfit(self, kind: type[Column]) -> str | None:
+        """The first cell that a type refuses, if it takes most."""
+        column = kind(self.name)
+        for cells in (self.cells.head(_GLANCE), self.cells):
+            _, failed = column.cast_many(cells, self.survey)
+            if failed is not None and failed.height * 2 >= len(cells):
+                return None
+        return (
+            example(cells[failed["at"].sort()[0]]) if failed is not None and failed.height else None
+        )
+
     def first(self, pattern: str) -> str | None:
         """The first cell that matches, as an example."""
         found = self.cells.filter(self.cells.str.contains(pattern))

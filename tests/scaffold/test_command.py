@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+import xlsxwriter
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
@@ -163,3 +164,15 @@ def test_trouble_prints_no_code(init, words, message):
 
     assert (status, code) == (2, "")
     assert message in errors
+
+
+def test_a_sheet_with_a_title(init):
+    with xlsxwriter.Workbook("in.xlsx") as book:
+        book.add_worksheet("Other").write_column(0, 0, ["x", "y", "z"])
+        sheet = book.add_worksheet("Bo's stock")
+        for at, row in enumerate([["Stock list"], [], ["bin", "count"], ["007", 3], ["8", 4]]):
+            sheet.write_row(at, 0, row)
+
+    init("in.xlsx", "--sheet", "Bo's stock")
+
+    assert pl.read_parquet("out.parquet").rows() == [("007", 3), ("8", 4)]

@@ -63,6 +63,12 @@ def test_what_a_type_would_change_or_guess_stays_text(init, cells):
     assert [cell or "" for cell in found] == cells
 
 
+def test_a_cell_that_spoils_a_type_is_named(init):
+    assert "# Mostly numbers, but 'many' is not." in column_of(init, ["1", "many", "3"])[0]
+    days = ["2024-02-28", "2024-02-29", "2024-02-30"]
+    assert "# Mostly dates, but '2024-02-30' is not." in column_of(init, days)[0]
+
+
 def test_an_open_question_names_its_option(init):
     assert "dayfirst" in column_of(init, ["01/02/2024"])[0]
     code, found = column_of(init, ["1.234"], delimiter=";")
