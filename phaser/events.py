@@ -70,12 +70,15 @@ class _Batch(NamedTuple):
     span: tuple[Any, Any]
 
     def frame(self, names: Sequence[str]) -> pl.DataFrame:
-        own = self.varying.select(name for name in names if name in self.varying.columns).frame()
-        return own.with_columns(
-            pl.lit(self.shared.get(name), SCHEMA[name]).alias(name)
-            for name in names
-            if name not in own
-        ).select(names)
+        own, height = self.varying.columns, self.varying.height
+        return pl.DataFrame(
+            [
+                own[name].get().alias(name)
+                if name in own
+                else filled_with(self.shared.get(name), height, SCHEMA[name]).alias(name)
+                for name in names
+            ]
+        )
 
 
 class EventLog:
@@ -151,10 +154,11 @@ class EventLog:
     def numbers(self, since: int = 0, warnings: bool = True) -> pl.Series:
         """The row number of each problem that has one."""
         found = [
-            (events if warnings else events.filter(events["type"] != WARNING))["row_num"]
+            events["row_num"] if warnings else events["row_num"].filter(events["type"] != WARNING)
             for events in self.batches(since, ["row_num"] if warnings else ["row_num", "type"])
         ]
-        return pl.concat([pl.Series("row_num", dtype=ROW_NUM_TYPE), *found]).drop_nulls()
+        numbers = pl.concat([pl.Series("row_num", dtype=ROW_NUM_TYPE), *found])
+        return numbers.drop_nulls() if numbers.has_nulls() else numbers
 
     def problems(self, since: int = 0) -> pl.DataFrame:
         """Events other than rows filtered on purpose, all in memory."""
@@ -165,5 +169,5 @@ class EventLog:
 
 
 def _joined(batches: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    frames = list(batches)
-    return pl.concat(frames, rechunk=False) if frames else SCHEMA.to_frame()
+    first, *others = list(batches) or [SCHEMA.to_frame()]
+    return pl.concat([first, *others], rechunk=False) if others else first

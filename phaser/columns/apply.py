@@ -48,7 +48,7 @@ def apply_columns(table: Table, columns: Sequence[Column], policy: str) -> Appli
     for index, found in enumerate(_by_chunk(runs)):
         if found and not stopped:
             chunks.append((index, found))
-            stopped = _first_stop(_problems(found, ["at", "policy"])) is not None
+            stopped = any((c.column("policy") == ON_ERROR_STOP_NOW).any() for _, c in found)
     numbers = table.parts(PHASER_ROW_NUM)
     events = Loading(chunks, lambda chunk: _as_events(_problems(chunk[1]), numbers[chunk[0]]))
     conventions = {run.column.name: run.survey.inferred for run in runs if run.survey.inferred}
@@ -62,14 +62,14 @@ def _by_chunk(runs: Sequence[ColumnRun]) -> Iterator[_Found]:
 
 
 def _problems(found: _Found, fields: Sequence[str] = tuple(PROBLEMS)) -> pl.DataFrame:
-    frames = [chunk.select(fields).frame() for _, chunk in found]
-    names = pl.concat([filled_with(name, len(chunk)) for name, chunk in found])
-    return pl.concat(frames).with_columns(column=names).sort("at", maintain_order=True)
+    columns = {name: pl.concat([chunk.column(name) for _, chunk in found]) for name in fields}
+    columns["column"] = pl.concat([filled_with(name, len(chunk)) for name, chunk in found])
+    return pl.DataFrame(columns).sort("at", maintain_order=True)
 
 
 def _first_stop(problems: pl.DataFrame) -> int | None:
-    stops = (problems["policy"] == ON_ERROR_STOP_NOW).arg_true()
-    return stops[0] if len(stops) else None
+    stops = problems["policy"] == ON_ERROR_STOP_NOW
+    return stops.arg_max() if stops.any() else None
 
 
 def _failed_rows(earlier: Sequence[ColumnRun], table: Table) -> pl.Series | None:
@@ -92,7 +92,7 @@ def _as_events(problems: pl.DataFrame, numbers: pl.Series) -> pl.DataFrame:
         "column",
         "value",
         "code",
-        row_num=numbers.gather(problems["at"]),
+        row_num=numbers[problems["at"]],
         type=pl.col("policy").replace_strict({policy: event_type(policy) for policy in POLICIES}),
         message=about_cell(pl.col("column"), pl.col("value"), pl.col("remark")),
     )

@@ -146,9 +146,8 @@ class ColumnRun:
     def _check(self, part: _Part) -> None:
         rules = self._reading.rules
         for rule, broken in zip(rules, failures(rules, part.values), strict=True):
-            if broken.any():
-                at = (broken & ~part.done).arg_true()
-                self._report(part, at, rule.kind, f"expected {rule.expected}")
+            if (broken := broken & ~part.done).any():
+                self._report(part, broken.arg_true(), rule.kind, f"expected {rule.expected}")
 
     def _call(self, hook: Callable[[Any], Any], stage: str) -> None:
         """Call a hook on each cell, in row order, on the caller's thread."""
@@ -252,11 +251,10 @@ class ColumnRun:
             return
         # The text as it stands in the file is easiest to find, unless a hook has changed it.
         rewritten = code != CAST and (self._casts or self._fixes)
-        value = as_text((part.values if rewritten else part.given).gather(at))
-        found = pl.DataFrame({"at": at, "value": value}).with_columns(
-            code=pl.lit(code), remark=pl.lit(remark), policy=pl.lit(self.policy)
-        )
-        self._record(part, found)
+        value = as_text((part.values if rewritten else part.given)[at])
+        fields = at, value, code, remark, self.policy
+        columns = [filled_with(f, len(at)) if isinstance(f, str) else f for f in fields]
+        self._record(part, pl.DataFrame(dict(zip(PROBLEMS, columns, strict=True))))
         if self.policy == ON_ERROR_STOP_NOW:
             self._stop_at(part.start + int(at.min()))  # type: ignore[arg-type]
 

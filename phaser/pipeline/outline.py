@@ -9,6 +9,7 @@ import inspect
 from contextlib import suppress
 from datetime import date, tzinfo
 from decimal import Decimal
+from functools import cache
 from types import CodeType
 from typing import Any
 
@@ -52,9 +53,14 @@ def _shape(value: Any) -> Any:
     return _shape(value.__code__) if hasattr(value, "__code__") else type(value).__name__
 
 
+@cache
+def _options_of(kind: type) -> list[str]:
+    return list(inspect.signature(kind).parameters)
+
+
 def _column(column: Column) -> Any:
     ours = [kind for kind in type(column).__mro__ if kind.__module__.startswith("phaser.")]
-    options = {name for kind in ours for name in inspect.signature(kind).parameters}
+    options = {name for kind in ours for name in _options_of(kind)}
     given = {name: getattr(column, name, None) for name in sorted(options)}
     hooks = [getattr(column, hook) for hook in _HOOKS if column.overrides(hook)]
     return _shape([ours[0].__name__, {k: v for k, v in given.items() if v is not None}, hooks])

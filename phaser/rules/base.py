@@ -99,7 +99,7 @@ def _failures(rules: Sequence[Rule], values: pl.Series, opaque: bool = False) ->
         except Unsuitable:
             broken = pl.lit(True)
         checks.append((broken if rule.judges_missing else broken & ~absent).alias(str(index)))
-    return frame.lazy().select(checks).collect(engine="in-memory").get_columns()
+    return frame.select_seq(checks).get_columns()
 
 
 def by_type(

@@ -10,7 +10,7 @@ from phaser.table.names import PHASER_ROW_NUM, ROW_NUM_TYPE
 from phaser.table.values import nulls
 
 # Several chunks are in use at once. Wide ones may be larger, since each column costs some calls.
-_BYTES, _BYTES_PER_COLUMN, _MOST_BYTES = 2**25, 2**19, 2**27
+_BYTES, _BYTES_PER_COLUMN, _MOST_BYTES = 72 * 2**20, 2**19, 2**27
 _WORTH_SHARING = 2**10
 
 

@@ -258,7 +258,7 @@ class Table:
         mine = self.numbers
         size = self.origin.last_number + 1
         known = numbers.filter(numbers < size).sort()
-        return filled_with(False, size).scatter(known, True).gather(mine)
+        return filled_with(False, size).scatter(known, True)[mine]
 
     def tightened(self) -> Self:
         """Absent cells as nulls, and native types wherever they now fit."""

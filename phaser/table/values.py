@@ -75,6 +75,10 @@ def missing(values: pl.Expr, dtype: pl.DataType) -> pl.Expr:
 def missing_cells(values: pl.Series) -> pl.Series:
     if values.dtype == pl.Object:
         return pl.Series(map(is_missing, values.to_list()), dtype=pl.Boolean)
+    if values.dtype == pl.String and not values.has_nulls():
+        return values == ""
+    if not values.has_nulls() and (values.dtype.is_integer() or values.dtype.is_temporal()):
+        return filled_with(False, len(values))
     return values.to_frame("v").select(missing(pl.col("v"), values.dtype)).to_series()
 
 
@@ -95,12 +99,12 @@ def filled_with(value: Any, length: int, dtype: Any = None) -> pl.Series:
 def nulls(name: str, length: int, dtype: Any = pl.Null) -> pl.Series:
     if dtype == pl.Object:
         return objects(name, [None] * length)
-    return pl.Series(dtype=dtype).clear(length).alias(name)
+    return filled_with(None, length, dtype).alias(name)
 
 
 def take(values: pl.Series, at: pl.Series) -> pl.Series:
-    """`values.gather(at)`. Most methods of a series fail if its name looks like `^a$`."""
-    return values.alias("").gather(at).alias(values.name)
+    """`values.gather(at)`, which plans a query, and so fails if the name looks like `^a$`."""
+    return values[at]
 
 
 def series_of(name: str, values: Sequence[Any]) -> pl.Series:
