@@ -10,6 +10,7 @@ import polars as pl
 from phaser.errors import TableError
 from phaser.table import Origin
 from phaser.table.text import text_of
+from phaser.table.typed_cells import TypedCell
 
 _GLANCE = 500
 
@@ -84,7 +85,10 @@ class Survey:
         for index, part in enumerate(self._parts):
             if part.dtype == pl.Object:
                 cells = [
-                    text_of(cell) if isinstance(cell, str) else None for cell in part.to_list()
+                    text_of(cell)
+                    if isinstance(cell, str) and not isinstance(cell, TypedCell)
+                    else None
+                    for cell in part.to_list()
                 ]
                 yield index, pl.Series(cells, dtype=pl.String)
             elif part.dtype in (pl.String, pl.Categorical, pl.Enum):

@@ -10,6 +10,7 @@ import polars as pl
 from phaser.columns import Column
 from phaser.columns.apply import Applied, apply_columns
 from phaser.columns.headers import match_headers
+from phaser.columns.request import cells_wanted
 from phaser.columns.typed import TypedColumn
 from phaser.contracts.casting import typed_columns
 from phaser.contracts.checks import RowCheck
@@ -38,7 +39,9 @@ READ = "read"
 
 def load(contract: "Contract", path: FilePath, options: ReadOptions) -> Loaded:
     declared = [column.header_keys() for column in contract.columns]
-    return read_table(Source.of(path), Request(options, declared))
+    optional = [column.header_keys() for column in contract.columns if not column.required]
+    request = Request(options, declared, optional=optional, typed=cells_wanted(contract.columns))
+    return read_table(Source.of(path), request)
 
 
 def typed(contract: "Contract", loaded: Loaded) -> tuple[Data, list[StepResult]]:

@@ -9,6 +9,8 @@ from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
+from phaser.table.typed_cells import BooleanCell, DateCell, NumberCell
+
 
 class Unstorable(TypeError):
     """The message is the name of the type."""
@@ -49,6 +51,7 @@ def _clock(kind: Any) -> tuple[Callable[[Any], Any], Callable[[Any], Any]]:
 _CODECS: dict[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
     **{kind: _sequence(kind) for kind in (list, tuple, set, frozenset)},
     **{kind: (str, kind) for kind in (Decimal, Fraction, UUID, ZoneInfo)},
+    **{kind: (str, kind) for kind in (NumberCell, DateCell, BooleanCell)},
     **{kind: _clock(kind) for kind in (datetime, time)},
     dict: (_items, _mapping),
     Counter: (_items, lambda stored: Counter(_mapping(stored))),

@@ -20,6 +20,7 @@ from phaser import (
     Pipeline,
     row_step,
 )
+from phaser.cli import main
 
 DAY = date(2024, 2, 3)
 
@@ -119,3 +120,20 @@ def test_a_column_that_a_contracts_schema_types(dtype):
     contract = Contract("fees", schema={"key": "String", "v": dtype})
     records = Pipeline(source=source, source_contract=contract).run().to_records()
     assert [row["v"] for row in records] == [1.125, 12.5]
+
+
+def test_a_later_phase_surveys_only_text_and_can_be_resumed(tmp_path):
+    (source := tmp_path / "in.xlsx").write_bytes(sheet([2.5, "12,5", "1,125"]))
+    phases = [Phase("First", columns=Column("key")), Phase("Second", columns=FloatColumn("v"))]
+    for start in (None, "Second"):
+        result = Pipeline(tmp_path / "work", source, phases).run(from_phase=start)
+        assert [row["v"] for row in result.to_records()] == [2.5, 12.5, 1.125]
+
+
+def test_the_check_command(tmp_path):
+    (source := tmp_path / "in.xlsx").write_bytes(sheet([1.125, "1,5"]))
+    (contract := tmp_path / "c.yaml").write_text(
+        "metadata: {name: c, version: 1.0.0}\n"
+        "json_schema: {properties: {v: {type: number, maximum: 2}}}"
+    )
+    assert main(["check", str(contract), str(source)]) == 0

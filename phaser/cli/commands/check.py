@@ -14,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from phaser.cli.loader import load_module
-from phaser.cli.read_options import add_read_options, given_read_options
+from phaser.cli.read_options import add_read_options, as_flags, given_read_options
 from phaser.cli.summary import new_console, say
 from phaser.errors import PhaserError, TableError, listing
 from phaser.formats.base import Loaded
@@ -90,7 +90,7 @@ def execute(arguments: argparse.Namespace, others: list[str]) -> bool:
             checked = _check(contract, name, options)
         records.append(_record(checked, arguments.samples))
         if checked.error and not isinstance(checked.error, TableError):
-            misused.append(f"{name}: {_words(checked.error)}")
+            misused.append(f"{name}: {as_flags(_words(checked.error))}")
         if not arguments.json:
             _show(console, checked, arguments.samples)
     passed = sum(record["success"] for record in records)
