@@ -8,6 +8,7 @@ from phaser.context import Context
 from phaser.django.notes import ABSENT, GIVEN, PRESENCE, noted
 from phaser.errors import PhaserError
 from phaser.events import WARNING
+from phaser.formats.rejects import ENTRY
 from phaser.pipeline.snapshot import part_name
 from phaser.table import Origin, Table
 from phaser.table.names import header_key
@@ -17,7 +18,7 @@ from phaser.table.values import missing_cells
 def was_given(context: Context, table: Table, name: str) -> bool | None:
     """False for a column that the source lacked and no step filled, such as an optional one.
 
-    None if the run was resumed, and the checkpoint does not say.
+    None if the rows come from a checkpoint or a later phase's rejects, which do not say.
     """
     if any(_has_cells(chunk.get_column(name)) for chunk in table.select([name]).chunks):
         return True
@@ -28,7 +29,8 @@ def was_given(context: Context, table: Table, name: str) -> bool | None:
     keys = {header_key(name), header_key(f"{name}_id")}
     if any(keys.isdisjoint(map(header_key, t.headers)) for t in context.entered.values()):
         return False
-    if not _is_resumed(context):
+    fed_back = table.origin.conventions.get(ENTRY, {}).get("after")
+    if not (fed_back or _is_resumed(context)):
         return True
     return False if presence == ABSENT else None
 

@@ -11,6 +11,7 @@ from phaser.columns.survey import Survey
 from phaser.django.field_types import type_of
 from phaser.django.fields import Field, Model
 from phaser.rules import Rule
+from phaser.table.typed_cells import CellsWanted
 from phaser.table.values import series_of
 
 
@@ -27,6 +28,9 @@ class KeyColumn(Column):
 
     def rules(self) -> list[Rule]:
         return super().rules() + self._type.rules()
+
+    def cells_wanted(self) -> CellsWanted | None:
+        return self._type.cells_wanted()
 
     def _declared(self, option: str, value: Any) -> Any:
         return self._type._declared(option, self._key_of(value))

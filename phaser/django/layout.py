@@ -78,7 +78,7 @@ def _looked_up_by(field: Field, table: Table, header: str) -> Field | None:
     if not isinstance(field, models.ForeignKey):
         return None
     related = field.related_model
-    label, prefix = noted(table.origin, header, KEY) or "", key_label(related, "")
+    label, prefix = noted(table.origin, header, KEY), key_label(related, "")
     if not label.startswith(prefix):
         return None
     by = fields_named(related, [label.removeprefix(prefix)])[0]

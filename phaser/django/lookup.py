@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 from django.core.exceptions import EmptyResultSet
 from django.db import connections
 from django.db.models import Case, Q, When
+from django.db.models.expressions import RawSQL
 
-from phaser.django.fields import QuerySet
+from phaser.django.fields import Field, QuerySet
 
 Key = tuple[Any, ...]
 T = TypeVar("T")
@@ -30,8 +31,8 @@ def parameter_limit(database: str) -> int:
     return min(connections[database].features.max_query_params or _PARAMETERS, _PARAMETERS)
 
 
-def absent_from(queryset: QuerySet, name: str, values: Sequence[Any]) -> list[Any]:
-    """The `values` that no record has in the field `name`."""
+def absent_from(queryset: QuerySet, name: str, field: Field, values: Sequence[Any]) -> list[Any]:
+    """The `values` that no record has in `field`, which `name` leads to."""
     queryset = queryset.order_by()
     stored = queryset.values_list(name, flat=True)
     # PostgreSQL cannot lock distinct records, and reading them all would lock them all.
@@ -41,14 +42,25 @@ def absent_from(queryset: QuerySet, name: str, values: Sequence[Any]) -> list[An
     if len(values) > room and not locks and not stored[most : most + 1]:
         found = set(stored)
     else:
-        found = {
-            value
-            for batch in batches(values, room)
-            for value in once.filter(**{f"{name}__in": batch}).values_list(name, flat=True)
-        }
+        found = set()
+        # In order, each batch reads only its own part of the index.
+        with suppress(TypeError):
+            values = sorted(values)
+        for batch in batches(values, room):
+            wanted = _as_list(batch, field, queryset.db)
+            found.update(once.filter(**{f"{name}__in": wanted}).values_list(name, flat=True))
     doubtful = [(value,) for value in values if value not in found]
     matched = records_by_key(once, [name], doubtful, [])
     return [key[0] for key in doubtful if key not in matched]
+
+
+def _as_list(values: Sequence[Any], field: Field, database: str) -> Any:
+    """For `__in`. Given a plain list, Django takes longer over it than the database does."""
+    connection = connections[database]
+    if hasattr(field, "get_placeholder") or connection.ops.max_in_list_size():
+        return values
+    prepare = field.get_db_prep_value
+    return RawSQL(", ".join(["%s"] * len(values)), [prepare(v, connection) for v in values])
 
 
 def records_by_key(

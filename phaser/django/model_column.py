@@ -13,7 +13,7 @@ from phaser.django.field_types import integer_range
 from phaser.django.fields import Field, QuerySet, key_label
 from phaser.django.keys import KeyColumn
 from phaser.django.lookup import absent_from
-from phaser.django.notes import KEY, note
+from phaser.django.notes import KEY, note, noted
 from phaser.errors import PhaserError
 
 
@@ -46,7 +46,7 @@ class ModelColumn(KeyColumn):
         queryset = self.get_queryset()
         which = "an eligible" if queryset.query.has_filters() else "an existing"
         values, unfit = self._split_by_range(values, queryset.db)
-        absent = unfit + absent_from(queryset, self.field, values)
+        absent = unfit + absent_from(queryset, self.field, self._key, values)
         return dict.fromkeys(absent, f"expected the {label} of {which} {meta.verbose_name}")
 
     def _split_by_range(self, values: list[Any], database: str) -> tuple[list[Any], list[Any]]:
@@ -66,7 +66,9 @@ class ModelColumn(KeyColumn):
         return super().cast_many(values, survey)
 
     def _note_key(self, survey: Survey) -> None:
-        note(survey.origin, self.name, KEY, key_label(self._model, self.field))
+        by_id = self.field in ("pk", self._model._meta.pk.name)
+        if not by_id or noted(survey.origin, self.name, KEY):
+            note(survey.origin, self.name, KEY, key_label(self._model, self.field))
 
 
 def _field_of(column: str, source: Any, path: str) -> Field:

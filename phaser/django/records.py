@@ -77,7 +77,7 @@ class Records:
             if isinstance(field, models.ForeignKey) and vars(field)["db_constraint"] and not by:
                 keys = list({row[header] for row in rows} - {None, ""})
                 target = field.target_field
-                absent = set(absent_from(self._all(field.related_model), target.name, keys))
+                absent = set(absent_from(self._all(field.related_model), target.name, target, keys))
                 for row in rows:
                     if row[header] in absent:
                         return Refusal(row.row_num, _how_many(0, target, row[header]))

@@ -32,6 +32,8 @@ def save_to_model(
 
 class SaveStep(Step):
     kind = "built-in"
+    # A row that passes this step is saved only if it also passes the rest of the same run.
+    deferred = True
 
     def __init__(self, model: Model, unique_fields: list[str], using: str | None) -> None:
         check_model("save_to_model", model)
@@ -74,9 +76,9 @@ class SaveStep(Step):
         doubtful = [slot.header for slot in slots if given[slot.header] is None]
         if doubtful and self._keys and not ledger.dry_run:
             raise PhaserError(
-                f"Cannot resume: the checkpoint does not say whether the source lacked "
-                f"{listing(doubtful)} or left every cell empty, so {self.__name__} cannot tell "
-                "whether to keep the stored values. Run the whole pipeline."
+                "These rows are from an earlier run, and do not say whether the source lacked "
+                f"{listing(doubtful)} or left every cell empty. So {self.__name__} cannot tell "
+                "whether to keep the stored values. Run the whole pipeline on the source."
             )
         return slots
 

@@ -40,12 +40,19 @@ class Validated(Column):
         return super().overrides(hook) and not idle.get(hook)
 
     def cast_many(self, values: pl.Series, survey: Survey) -> tuple[pl.Series, pl.DataFrame | None]:
-        # An absent column comes as null text, and a file's empty cells as "".
-        if values.null_count() < len(values):
-            note(survey.origin, self.name, PRESENCE, GIVEN)
-        elif not noted(survey.origin, self.name, PRESENCE):
-            note(survey.origin, self.name, PRESENCE, ABSENT if values.dtype == pl.String else GIVEN)
+        if not self.required:
+            self._note_presence(values, survey)
         return super().cast_many(values, survey)
+
+    def _note_presence(self, values: pl.Series, survey: Survey) -> None:
+        """An absent column comes as null text, and a file's empty cells as empty text."""
+        origin = survey.origin
+        if values.dtype == pl.String:
+            given = survey.settle(PRESENCE, lambda cells: cells.first(pl.Series.is_not_null))
+            note(origin, self.name, PRESENCE, GIVEN if given else ABSENT)
+        # Other nulls may be those of an absent column that an earlier phase has cast.
+        elif values.null_count() < len(values) or not noted(origin, self.name, PRESENCE):
+            note(origin, self.name, PRESENCE, GIVEN)
 
     def fix_value(self, value: Any) -> Any:
         # In a column that the source lacks, a default would overwrite what records already hold.

@@ -80,6 +80,15 @@ def test_other_types(db):
     assert values(ModelColumn("x", Sample, "country"), ["na"]) == ["NA"]
 
 
+def test_a_workbooks_numbers_are_taken_as_they_are(db, tmp_path):
+    Sample.objects.create(amount="1.5")
+    Pipeline(source=[{"x": 1.5}], output=tmp_path / "in.xlsx").run()
+
+    assert run(
+        tmp_path / "in.xlsx", columns=ModelColumn("x", Sample, "amount", decimal=",")
+    ).success
+
+
 def test_the_database_says_whether_case_matters(db):
     Tag.objects.bulk_create(Tag(name=f"Tag{n}") for n in range(600))
     cells = ["Tag0", "TAG0", "nope", *(f"tag{n}" for n in range(601))]

@@ -10,7 +10,7 @@ from running import messages, run
 
 import phaser
 from phaser import DropRowException, Phase, PhaserError, Pipeline, row_step
-from phaser.django import columns_from_model, save_to_model
+from phaser.django import ModelColumn, columns_from_model, save_to_model
 
 ROWS = [{"name": name} for name in "cba"]
 SAVE = Phase("Save", [save_to_model(Tag)])
@@ -222,6 +222,31 @@ def test_a_resumed_run_never_clears_what_a_full_run_keeps(db, tmp_path):
     with pytest.raises(PhaserError, match="whether the source lacked 'ends' or"):
         run_then_resume([phaser.DateColumn("ends", required=False)])
     assert Product.objects.filter(stock=9, ends="2030-01-01").exists()
+
+
+@pytest.mark.parametrize("names", [["Check"], ["Check", "Save"]], ids=["one phase", "two"])
+def test_corrected_rejects_are_saved_as_the_source_would_be(db, tmp_path, names):
+    Product.objects.create(sku="A", supplier_id=1, price=1, name="Anvil", ends="2030-01-01")
+    Supplier.objects.create(pk=7, code="SEVEN")
+
+    @row_step
+    def not_dear(row):
+        assert row["price"] < 50
+        return row
+
+    columns = columns_from_model(Product, exclude="supplier")
+    phases = [Phase(name) for name in names]
+    phases[0].columns = [*columns, ModelColumn("supplier", Supplier, "code")]
+    phases[-1].steps = [not_dear, save_to_model(Product, "sku")]
+    (tmp_path / "in.csv").write_text("sku,supplier,price\nA,007,99.25\n")
+    Pipeline(tmp_path / "work", tmp_path / "in.csv", phases).run(check=False)
+    rejects = (tmp_path / "work" / f"{names[-1]}_rejected.csv").read_text()
+    (tmp_path / "fixed.csv").write_text(rejects.replace("99.25", "9.00"))
+
+    Pipeline(None, tmp_path / "fixed.csv", phases).run()
+
+    kept = {"name": "Anvil", "ends": "2030-01-01"}
+    assert Product.objects.filter(price=9, supplier__code="007", **kept).exists()
 
 
 def test_no_rows(db, tmp_path):
