@@ -16,10 +16,11 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# JOBS names sections or jobs, and takes options: make bench JOBS="--quick features".
 # The peers get an environment of their own: one of them installs a pytest plugin.
 bench:
 	$(PYTHON) -m venv .venv-bench
-	.venv-bench/bin/pip install --quiet --editable ".[bench]"
+	.venv-bench/bin/pip install --quiet --editable ".[bench,django,excel,spark]"
 	.venv-bench/bin/python benchmarks/run.py $(JOBS)
 
 $(READY): setup.cfg requirements.txt

@@ -35,3 +35,4 @@ FUNCTIONS = {
 STATUSES = ["new", "paid", "shipped", "returned"]
 REGIONS = ["north", "south", "east", "west", "central"]
 SIZES = ["heavy", "light"]
+MEASURES = {f"c{n}": ("int", "float", "string")[n % 3] for n in range(500)}

@@ -36,6 +36,11 @@ COLUMNS = [
 
 
 def phases(job):
+    """`rechecked` is `clean` with a contract-only phase; `unchecked` is `rows` without its own."""
+    if job == "rechecked":
+        return [*phases("clean"), Phase("Outgoing", columns=COLUMNS)]
+    if job == "unchecked":
+        return phases("rows")[:-1]
     if job not in FUNCTIONS:
         return [Phase("Clean", columns=COLUMNS)]
     steps = [*map(row_step, FUNCTIONS[job]), check_unique("id")]
