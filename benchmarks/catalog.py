@@ -1,7 +1,7 @@
 """The features: each one's input, and its steps in YAML.
 
-The function of the same name in `jobs/declared.py` gives its phases, and the one in
-`jobs/by_peer.py` is what a user would otherwise write.
+Under the same name, `jobs/declared.py` has its phases, and `jobs/by_peer.py` has
+what a user would otherwise write.
 """
 
 from typing import NamedTuple
@@ -20,7 +20,7 @@ class Feature(NamedTuple):
     fewer: int = 1
     reads: str = "csv"
     writes: str = "csv"
-    # The name of its two functions, if it is not the feature's.
+    # Its name in those two files, if it is not the feature's.
     work: str | None = None
     # The shape and rows of an extra source.
     extra: tuple[str, int] | None = None
@@ -33,12 +33,15 @@ NUMBERS = {
         {"name": "price", "type": "float"},
     ]
 }
-FORMATS = {"tsv": 1, "csv.gz": 5, "json": 5, "jsonl": 5, "parquet": 1, "xlsx": 100}
 WITH_PYTHON = "Polars + the same function"
 
 
 def operations(*each):
     return [{**NUMBERS, "operations": list(each)}]
+
+
+def converting(**options):
+    return Feature([NUMBERS], work="convert", **options)
 
 
 def step(name, **options):
@@ -54,7 +57,7 @@ FEATURES = {
         "measures",
         fewer=50,
     ),
-    "long_text": Feature([NUMBERS], "letters", fewer=20, work="convert"),
+    "long_text": converting(shape="letters", fewer=20),
     "sparse_json": Feature([{"operations": [{"flatten": True}]}], "sparse", fewer=5, reads="jsonl"),
     "check_value": Feature([{"phase": "declared:Hooked"}], peer=WITH_PYTHON),
     "row_function": step("row_total"),
@@ -80,12 +83,17 @@ FEATURES = {
     "contract": Feature(
         [{**NUMBERS, "contract": {"ref": str(JOBS / "contract.yaml"), "on_error": "skip"}}]
     ),
-    "csv": Feature([NUMBERS], work="convert"),
-    **{
-        f"{way}_{extension.split('.')[-1]}": Feature(
-            [NUMBERS], fewer=fewer, work="convert", **{f"{way}s": extension}
-        )
-        for extension, fewer in FORMATS.items()
-        for way in ("read", "write")
-    },
+    "csv": converting(),
+    "read_tsv": converting(reads="tsv"),
+    "write_tsv": converting(writes="tsv"),
+    "read_gzip": converting(reads="csv.gz"),
+    "write_gzip": converting(writes="csv.gz"),
+    "read_json": converting(reads="json", fewer=5),
+    "write_json": converting(writes="json"),
+    "read_jsonl": converting(reads="jsonl", fewer=5),
+    "write_jsonl": converting(writes="jsonl"),
+    "read_parquet": converting(reads="parquet"),
+    "write_parquet": converting(writes="parquet"),
+    "read_excel": converting(reads="xlsx", fewer=50),
+    "write_excel": converting(writes="xlsx", fewer=50),
 }

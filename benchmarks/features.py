@@ -1,23 +1,23 @@
 """Each feature through each interface, beside what a user would otherwise write."""
 
+import json
 from pathlib import Path
 
 import yaml
 from catalog import FEATURES, Feature
 from timing import JOBS, Bench, Entry, check_same_rows, print_row
 
-HEADING = r"""Each is a fresh process, and phaser also writes its working directory. The ratio
-is the peer's time over Python's, so below 1 is a loss for phaser. Peak memory is Python's, then the
-peer's.
-Growth is the Python time against that for a tenth of the rows, both less the
-time for 100 rows; past 12x it is bold. Rows marked \* are scaled down, as they are large or slow.
+HEADING = r"""Each is a fresh process, and phaser also writes its working directory. The ratio is
+the peer's time over Python's, so below 1 is a loss for phaser. Peak memory is Python's, then the
+peer's. Growth is the time inside `run()` against that for a tenth of the rows, both less the time
+for 100 rows; past 12x it is bold. Rows marked \* are scaled down, as they are large or slow.
 
 | Feature | Rows | Python | YAML | Command line | Peer | Its time | Ratio | Peak MB | Growth |
 |---|--:|--:|--:|--:|---|--:|--:|--:|--:|"""
 FEWEST_ROWS = 100
 MOST_GROWTH = 12
 # Below this many seconds, a difference between two processes is noise.
-NOISE = 0.01
+NOISE = 0.005
 
 
 def yaml_pipeline(feature: Feature, source: Path, extras: dict[str, Path]) -> str:
@@ -55,12 +55,25 @@ def entries_for(bench: Bench, name: str, rows: int, labels: list[str]) -> dict[s
     return {label: Entry(label, arguments[label], output) for label in labels}
 
 
-def growth(fewest: Entry, tenth: Entry, most: Entry) -> str:
-    """Start-up would hide growth, so it is taken off. Noise only adds, so the best times count."""
-    small, large = (min(entry.times) - min(fewest.times) for entry in (tenth, most))
-    if small < NOISE:
-        return "too quick to tell"
-    return f"**{large / small:.1f}x**" if large / small > MOST_GROWTH else f"{large / small:.1f}x"
+def seconds_inside(bench: Bench, entry: Entry) -> float:
+    """The best of the times that `declared.py` printed, since noise only adds."""
+    return min(
+        json.loads(text.splitlines()[-1])["cpu" if bench.cpu else "elapsed"]
+        for text in entry.printed
+    )
+
+
+def growth(bench: Bench, entries: list[Entry]) -> str:
+    """From the fewest rows, a tenth and the most. Fixed costs would hide growth, so they go."""
+    for again in (False, True):
+        if again:
+            bench.alternate(entries, rounds=2)
+        fixed, tenth, most = (seconds_inside(bench, entry) for entry in entries)
+        if tenth - fixed < NOISE:
+            return "too quick to tell"
+        if (ratio := (most - fixed) / (tenth - fixed)) <= MOST_GROWTH:
+            return f"{ratio:.1f}x"
+    return f"**{ratio:.1f}x**"
 
 
 def figures(feature: Feature, entries: dict[str, Entry]) -> list[str]:
@@ -82,11 +95,12 @@ def run(bench: Bench, name: str) -> None:
     sizes = [most] if bench.quick else sorted({FEWEST_ROWS, middle, most})
     shown = {rows: entries_for(bench, name, rows, labels) for rows in sizes}
     timed = shown if bench.quick else {tenth: entries_for(bench, name, tenth, ["Python"]), **shown}
-    bench.alternate([entry for each in timed.values() for entry in each.values()], patience=0.1)
-    for rows, entries in shown.items():
+    bench.alternate([entry for each in timed.values() for entry in each.values()], rounds=1)
+    for entries in shown.values():
         check_same_rows(list(entries.values()))
+    for rows, entries in shown.items():
         grown = ""
-        if rows == most and not bench.quick:
-            grown = growth(*(timed[size]["Python"] for size in (FEWEST_ROWS, tenth, most)))
+        if rows == most and tenth * 10 == most and not bench.quick:
+            grown = growth(bench, [timed[size]["Python"] for size in (FEWEST_ROWS, tenth, most)])
         count = f"{rows:,}" + (r"\*" if feature.fewer > 1 and rows > FEWEST_ROWS else "")
         print_row(f"`{name}`", count, *figures(feature, entries), grown)

@@ -14,7 +14,7 @@ SCRIPTS = {
     "graph": None,
     "spark": ("--repeats", 1),
 }
-# The others take a second or so for each round.
+# The others get one round, as each takes many seconds.
 ROUNDS = {"validate": 5}
 NEEDS_PEERS = {"validate"}
 NEVER_QUICK = {"graph", "spark"}

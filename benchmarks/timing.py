@@ -11,12 +11,12 @@ import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from math import inf
 from pathlib import Path
 from statistics import median
 
 HERE = Path(__file__).resolve().parent
 JOBS = HERE / "jobs"
-MOST_ROUNDS = 5
 # The pipeline files that are written for the command line and YAML import from `jobs`.
 _PATHS = [JOBS, *filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
 _ENV = {**os.environ, "PYTHONPATH": os.pathsep.join(str(Path(p).resolve()) for p in _PATHS)}
@@ -35,6 +35,7 @@ class Entry:
     output: str = "good.csv"
     folder: Path = field(init=False)
     times: list[float] = field(default_factory=list)
+    printed: list[str] = field(default_factory=list)
     megabytes: float = 0
 
     @property
@@ -63,12 +64,12 @@ class Bench:
             _call(HERE / "data.py", shape, path, rows)
         return path
 
-    def alternate(self, entries: Sequence[Entry], patience: float) -> None:
+    def alternate(self, entries: Sequence[Entry], patience: float = inf, rounds: int = 5) -> None:
         """Unless `repeats` is set, an entry that has taken `patience` seconds runs no more."""
         shutil.rmtree(self.root / "out", ignore_errors=True)
         for index, entry in enumerate(entries):
             entry.folder = self.root / "out" / str(index)
-        for _ in range(self.repeats or MOST_ROUNDS):
+        for _ in range(self.repeats or rounds):
             for entry in entries:
                 if self.repeats or sum(entry.times) < patience:
                     self._measure(entry)
@@ -86,8 +87,9 @@ class Bench:
             _, status, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - started
         process.returncode = os.waitstatus_to_exitcode(status)
+        entry.printed.append(log.read_text())
         if process.returncode:
-            raise BenchmarkError(f"{entry.label} failed:\n{log.read_text()}")
+            raise BenchmarkError(f"{entry.label} failed:\n{entry.printed[-1]}")
         entry.times.append(usage.ru_utime + usage.ru_stime if self.cpu else seconds)
         peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
         entry.megabytes = max(entry.megabytes, peak)

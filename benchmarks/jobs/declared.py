@@ -3,8 +3,10 @@
 The command line runs the same pipelines, and the YAML ones use these steps.
 """
 
+import json
 import sys
 from pathlib import Path
+from time import perf_counter, process_time
 
 import polars as pl
 from functions import add_running_total, add_share_in_pandas, add_share_in_polars, is_deliverable
@@ -89,7 +91,9 @@ def main(work, source, output, stores=None):
     pipeline = pipeline_for(work)("work", source, output=output)
     if stores:
         pipeline.init_source("stores", stores)
+    elapsed, cpu = perf_counter(), process_time()
     pipeline.run()
+    print(json.dumps({"elapsed": perf_counter() - elapsed, "cpu": process_time() - cpu}))
 
 
 if __name__ == "__main__":
