@@ -47,17 +47,19 @@ def absent_from(queryset: QuerySet, name: str, field: Field, values: Sequence[An
         with suppress(TypeError):
             values = sorted(values)
         for batch in batches(values, room):
-            wanted = _as_list(batch, field, queryset.db)
+            wanted = _as_list(batch, field, queryset)
             found.update(once.filter(**{f"{name}__in": wanted}).values_list(name, flat=True))
     doubtful = [(value,) for value in values if value not in found]
     matched = records_by_key(once, [name], doubtful, [])
     return [key[0] for key in doubtful if key not in matched]
 
 
-def _as_list(values: Sequence[Any], field: Field, database: str) -> Any:
+def _as_list(values: Sequence[Any], field: Field, queryset: QuerySet) -> Any:
     """For `__in`. Given a plain list, Django takes longer over it than the database does."""
-    connection = connections[database]
-    if hasattr(field, "get_placeholder") or connection.ops.max_in_list_size():
+    connection = connections[queryset.db]
+    special = hasattr(field, "get_placeholder") or connection.ops.max_in_list_size()
+    # Django would group by the raw list.
+    if special or queryset.query.group_by:
         return values
     prepare = field.get_db_prep_value
     return RawSQL(", ".join(["%s"] * len(values)), [prepare(v, connection) for v in values])

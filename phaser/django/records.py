@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from django.conf import settings
@@ -126,8 +126,8 @@ class Records:
         unset = None if fills_itself(field) and field.default != "" else empty
         empty = empty if field.blank else unset
         cells = [unset if cell is None else empty if cell == "" else cell for cell in cells]
-        if isinstance(field, models.DateTimeField) and not settings.USE_TZ:
-            return list(map(_local, cells))
+        if isinstance(field, models.DateTimeField):
+            return list(map(_as_stored, cells))
         return cells
 
     def _foreign_keys(self, target: Field, by: Field, cells: list[Any]) -> list[Any]:
@@ -191,9 +191,13 @@ def _how_many(count: int, field: Field, value: Any) -> str:
     return f"{some} the {field.name} '{text_of(value)}'"
 
 
-def _local(moment: Any) -> Any:
-    aware = isinstance(moment, datetime) and timezone.is_aware(moment)
-    return timezone.make_naive(moment, timezone.get_default_timezone()) if aware else moment
+def _as_stored(moment: Any) -> Any:
+    if not (isinstance(moment, datetime) and timezone.is_aware(moment)):
+        return moment
+    # This raises for a time before year 1 in UTC, which PostgreSQL would keep and Django not read.
+    if settings.USE_TZ:
+        return moment.astimezone(UTC)
+    return timezone.make_naive(moment, timezone.get_default_timezone())
 
 
 def _differs(field: Field, old: Any, new: Any) -> bool:

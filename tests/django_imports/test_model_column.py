@@ -2,6 +2,7 @@ import uuid
 
 import pytest
 from django.db import OperationalError, connections, transaction
+from django.db.models import Count
 from django.db.models.functions import Lower
 from django.test.utils import CaptureQueriesContext
 from django_imports.models import Product, Sample, Stock, Supplier, Tag
@@ -138,6 +139,9 @@ def test_querysets_managers_paths_and_annotations(db):
     assert bad_rows(ModelColumn("x", Product, "supplier"), ["1", "02"]) == [1]
     assert bad_rows(ModelColumn("x", Product, "supplier__code"), ["007", "7"]) == [2]
     assert bad_rows(ModelColumn("x", lowered, "low"), ["acme", "ACME"]) == [2]
+    assert bad_rows(ModelColumn("x", Supplier.objects.annotate(n=Count("product")), "n"), "12") == [
+        2
+    ]
     assert "an eligible supplier" in messages(apply(ModelColumn("x", Supplier.current), [3]))[0]
 
 

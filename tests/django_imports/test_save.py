@@ -149,6 +149,12 @@ def test_an_empty_cell_never_replaces_a_generated_value(db):
     assert len(set(stored("token", model=Supplier))) == 5
 
 
+def test_a_time_that_could_not_be_read_back_is_refused(db):
+    result = run([{"moment": "0001-01-01T00:00:00"}], save_to_model(Sample))
+
+    assert messages(result)[0].startswith("Row 1 cannot be saved to Sample")
+
+
 def test_json_true_is_not_one(db):
     Sample.objects.create(pk=1, data={"a": 1})
 
