@@ -102,6 +102,24 @@ _RAISE = [
 ]
 _RETURNS = [
     "return {{**row}}",
+    "return {{**row, {k}: {v}}}",
+    "return {{**row, {k}: {v}, {j}: row.get({k}) if tick() % 2 else -1}}",
+    "return {{**row, {k}: row.get({j}) or 1 / (tick() % 2)}}",
+    "return {{**row, {k}: {v}}} if tick() % 2 else row",
+    "return {{**row, {k}: 1}} if tick() % 2 else {{{j}: 2}}",
+    "return {{{j}: 2}} if tick() % 2 else {{**row, {k}: 1}}",
+    "return {{**row, {k}: row.pop({j}, 0)}}",
+    "return {{**row, {k}: row.setdefault({j}, 0)}}",
+    "return {{**row, ({k} if tick() % 2 else {j}): 1}}",
+    "return {{**row, {k}.upper(): 1}}",
+    "return {{**row, **({{{k}: 1}} if tick() % 2 else {{}})}}",
+    "return {{**({{}} if tick() % 2 else row), {k}: 1}}",
+    "return {{**row, {k}: {{**row}}}}",
+    "return {{**row}} | {{{k}: 1}}",
+    "return {{**row}} and {{{k}: 1}}",
+    "return {{{k}: len({{**row}})}}",
+    "see({{**row, {k}: 1}}); return row",
+    "try:\n    return {{**row}}\nfinally:\n    row[{k}] = {v}",
     "return {{{k}: {v}, **row}}",
     "return {{{k}: {v}, {j}: row.get({j})}}",
     "return dict(reversed(row.items()))",
@@ -158,6 +176,11 @@ _return = st.just("return row") | _filled(_RETURNS, k=_key, j=_key, v=_value)
 row_sources = st.one_of(
     _statements(_NARROW).map(lambda body: _function("row", [*body, "return row"])),
     st.builds(lambda body, end: _function("row", [*body, end]), _body, _return),
+    st.builds(
+        lambda body, end: _function("row", [*body, end]),
+        _statements(_NARROW),
+        _filled(_RETURNS[:5], k=_key, j=_key, v=_value),
+    ),
 )
 filter_sources = st.builds(
     lambda body, test: _function("row", [*body, f"return {test}"]), _body, _condition

@@ -34,14 +34,22 @@ class RowStep(FunctionStep):
 
     kind = "row"
 
+    def access(self) -> Access | None:
+        return access_of(self.function)
+
     def run(self, table: Table, ledger: Ledger) -> Table:
         if not table.height:
             return replace(table, open_headers=True)
         call = self.bound(ledger.context)
         results = Results(table)
         held: list[Piece] = []
-        for piece in pieces_of(table, access_of(self.function), ledger):
-            if not call_on_rows(self, call, piece, held, ledger):
+        watched = self.wants_context or self.side_effect
+        for piece in pieces_of(table, self.access(), ledger):
+            if not watched and piece.can_share_a_row(results.seen):
+                finished = piece.call_sharing_a_row(call, ledger)
+            else:
+                finished = call_on_rows(self, call, piece, held, ledger)
+            if not finished:
                 return table
             self._check_results(piece)
             # A step that remembers only the previous row has let go of the last piece by now.

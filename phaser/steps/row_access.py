@@ -11,6 +11,8 @@ from functools import lru_cache
 from types import CodeType, FunctionType, MethodType
 from typing import Any, NamedTuple
 
+from phaser.steps.row_spread import follow
+
 # With these a function can reach its row without naming it.
 _INTROSPECTION = {
     "locals",
@@ -47,6 +49,8 @@ class Access(NamedTuple):
     changed: frozenset[str]
     # It returns the row that it was given. Otherwise it never does.
     in_place: bool
+    # What it returns may be a copy of that row, which nothing else refers to.
+    copies: bool = False
 
 
 class _Op(NamedTuple):
@@ -54,6 +58,7 @@ class _Op(NamedTuple):
     argument: Any = None
     # Control can also arrive here by a jump, with other values on the stack.
     landing: bool = False
+    offset: int = 0
 
 
 def access_of(function: Callable[..., Any]) -> Access | None:
@@ -73,9 +78,12 @@ def _access(code: CodeType, position: int) -> Access | None:
     ops = [*_ops(code), *[_Op("END")] * 6]
     uses: dict[str, set[str]] = {"read": set(), "write": set(), "delete": set()}
     returns = set()
+    # The places where a copy is returned.
+    copies: set[int] = set()
     for index, op in enumerate(ops):
         if op.name == "RETURN_VALUE":
-            returns.add(ops[index - 1][:2] == ("LOAD_FAST", row) and not op.landing)
+            is_row = ops[index - 1][:2] == ("LOAD_FAST", row) and not op.landing
+            returns.add(is_row or op.offset in copies)
         elif op.name == "RETURN_CONST":
             returns.add(False)
         elif "FAST" in op.name and row in (
@@ -83,7 +91,11 @@ def _access(code: CodeType, position: int) -> Access | None:
         ):
             if op.name != "LOAD_FAST":
                 return None
-            if ops[index + 1] == _Op("RETURN_VALUE"):
+            if ops[index + 1][:3] == ("RETURN_VALUE", None, False):
+                continue
+            if _is_spread(ops, index) and (spread := follow(code, ops[index + 1].offset)):
+                uses["write"] |= spread.keys
+                copies |= spread.returns
                 continue
             if not (use := _use(ops, index)):
                 return None
@@ -91,8 +103,13 @@ def _access(code: CodeType, position: int) -> Access | None:
     # A key that is deleted and assigned again moves to the end, past columns we would not pass.
     if len(returns) != 1 or uses["write"] & uses["delete"]:
         return None
+    # Either could change the row once it has been copied.
+    if copies and (uses["delete"] or "setdefault" in code.co_names):
+        return None
     changed = uses["write"] | uses["delete"]
-    return Access(frozenset(uses["read"] | changed), frozenset(changed), returns.pop())
+    return Access(
+        frozenset(uses["read"] | changed), frozenset(changed), returns.pop(), bool(copies)
+    )
 
 
 def _ops(code: CodeType) -> Iterator[_Op]:
@@ -108,7 +125,7 @@ def _ops(code: CodeType) -> Iterator[_Op]:
         elif name == "BINARY_OP" and instruction.argrepr == "[]":
             yield _Op("BINARY_SUBSCR", None, landing)
         else:
-            yield _Op(_SAME_AS.get(name, name), argument, landing)
+            yield _Op(_SAME_AS.get(name, name), argument, landing, instruction.offset)
         landing = False
 
 
@@ -129,6 +146,13 @@ def _use(ops: list[_Op], index: int) -> tuple[str, str] | None:
         if third[:2] == ("CALL", 1) or (plain_default and fourth[:2] == ("CALL", 2)):
             return _METHODS[first.argument], second.argument  # row.get("key", 0)
     return None
+
+
+def _is_spread(ops: list[_Op], index: int) -> bool:
+    """Whether the row loaded at `index` starts `{**row`."""
+    before, load, after = ops[index - 1], ops[index], ops[index + 1]
+    shaped = before[:2] == ("BUILD_MAP", 0) and after[:2] == ("DICT_UPDATE", 1)
+    return shaped and not (load.landing or after.landing)
 
 
 def _is_key(op: _Op) -> bool:

@@ -1,13 +1,16 @@
 """A few thousand rows on their way through a row step: to dicts, and back to columns."""
 
 import sys
+from collections.abc import Callable, Collection, Iterable
 from itertools import compress
 from operator import is_, sub
 from typing import Any, NamedTuple
 
 import polars as pl
 
+from phaser.steps.ledger import Ledger
 from phaser.steps.row_access import Access
+from phaser.steps.row_loop import written_by
 from phaser.table import PHASER_ROW_NUM
 from phaser.table.convert import plain_rows
 from phaser.table.records import (
@@ -53,6 +56,8 @@ class Piece:
         self._given = {name: cells_of(frame.get_column(name)) for name in names}
         self._pristine: list[Record] | None = None
         self._handed: list[Record] = []
+        # The changed cells, if the rows were never separate dicts.
+        self._written: dict[str, list[Any]] | None = None
         self._positions: dict[int, int] = {}
         self.numbers = frame.get_column(PHASER_ROW_NUM)
         # What the step returned for each row, or None where the row was rejected.
@@ -67,6 +72,27 @@ class Piece:
         if traced and self._access is None:
             self._handed = rows
         return rows
+
+    def can_share_a_row(self, seen: Collection[str]) -> bool:
+        """`seen` are the columns so far. Only real rows show which of two new keys comes first."""
+        if not (self._access and self.in_place and self._access.changed and self._given):
+            return False
+        new = self._access.changed.difference(seen)
+        plain = not any(map(may_be_edited, self._passed.dtypes))
+        return plain and len(new) <= 1 and not new & {"", PHASER_ROW_NUM}
+
+    def call_sharing_a_row(self, call: Callable[[Record], Any], ledger: Ledger) -> bool:
+        """False if the step must go no further."""
+        assert self._access
+        self.results = [True] * len(self.numbers)
+
+        def go_on(position: int, error: Exception) -> bool:
+            if not ledger.row_raised(self.number_at(position), error):
+                self.results[position], self.has_rejects = None, True
+            return not ledger.stopped
+
+        self._written = written_by(call, self._given, self._access, go_on)
+        return self._written is not None
 
     def number_of(self, row: object) -> int | None:
         if not self._positions:
@@ -107,12 +133,12 @@ class Piece:
         return max(map(sys.getrefcount, rows), default=0) > _UNHELD + self.has_rejects
 
     def finish(self) -> Done:
-        frame, rows, given = self._frame, self.results, self._given
+        frame, rows, given, written = self._frame, self.results, self._given, self._written
         kept = filled_with(True, frame.height)
         if self.has_rejects:
             flags = [row is not None for row in rows]
             frame, rows = frame.filter(kept := pl.Series(flags)), list(compress(rows, flags))
-            given = {name: list(compress(cells, flags)) for name, cells in given.items()}
+            given, written = _only(given, flags), written and _only(written, flags)
         old = {column.name: column for column in frame.get_columns()[:-1]}
         # Columns that the step had no way to change are not read back.
         fixed = {}
@@ -127,7 +153,10 @@ class Piece:
             }
         else:
             rows = plain_rows(rows)
-        cells, uniform = cells_by_name(rows, skip={*fixed, PHASER_ROW_NUM})
+        if written:
+            cells, uniform = {n: c for n, c in written.items() if not _none_of(c)}, False
+        else:
+            cells, uniform = cells_by_name(rows, skip={*fixed, PHASER_ROW_NUM})
         columns = {
             name: written_back(name, cells[name], given.get(name), old.get(name)) for name in cells
         }
@@ -138,5 +167,13 @@ class Piece:
         return Done(columns, same, old.keys() - columns.keys(), kept, uniform)
 
 
+def _only(cells: dict[str, list[Any]], flags: list[bool]) -> dict[str, list[Any]]:
+    return {name: list(compress(values, flags)) for name, values in cells.items()}
+
+
+def _none_of(cells: Iterable[Any]) -> bool:
+    return all(cell is ABSENT for cell in cells)
+
+
 def _all_absent(column: pl.Series) -> bool:
-    return column.dtype == pl.Object and all(cell is ABSENT for cell in column)
+    return column.dtype == pl.Object and _none_of(column)

@@ -24,6 +24,8 @@ class Results:
 
     def __init__(self, table: Table) -> None:
         self._table = table
+        # The columns that some row has had.
+        self.seen = set(table.headers)
         self._waiting: dict[int, dict[int, Done]] = defaultdict(dict)
         self._rows: dict[int, int] = defaultdict(int)
         self._joined: dict[int, _Joined] = {}
@@ -31,7 +33,8 @@ class Results:
     def add(self, piece: Piece) -> None:
         index, start = piece.place
         chunk = self._table.held[index]
-        self._waiting[index][start] = piece.finish()
+        self._waiting[index][start] = done = piece.finish()
+        self.seen.update(done.columns)
         self._rows[index] += len(piece.numbers)
         if self._rows[index] == len(chunk):
             pieces = [done for _, done in sorted(self._waiting.pop(index).items())]

@@ -28,6 +28,9 @@ def count_up(row):
         (add_total, {"total", "price", "count"}, {"total"}),
         (count_up, {"n", "old"}, {"n", "old"}),
         (lambda row: {"b": row["a"]}, {"a"}, set()),
+        (lambda row: {**row, "b": round(row["a"] * 2, 1)}, {"a", "b"}, {"b"}),
+        (lambda row: {**row, "b": "x" if row["a"] > 1 else "y"}, {"a", "b"}, {"b"}),
+        (lambda row: {**row, "a": row["a"].upper(), "b": f"{row['a']}!"}, {"a", "b"}, {"a", "b"}),
     ],
 )
 def test_plain_steps_are_given_only_the_columns_that_they_touch(function, keys, changed):

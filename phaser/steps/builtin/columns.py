@@ -9,6 +9,7 @@ from phaser.steps.base import BuiltinStep, Step
 from phaser.steps.builtin.shared import Columns, evaluate, headers_of, is_by_row, names_of
 from phaser.steps.ledger import Ledger
 from phaser.steps.row import RowStep
+from phaser.steps.row_access import Access, access_of
 from phaser.table import PHASER_ROW_NUM, Table
 from phaser.table.records import Record
 from phaser.table.values import filled_with, series_of, take
@@ -28,7 +29,7 @@ def derive(**expressions: Any) -> Step:
     def apply(table: Table, ledger: Ledger) -> Table:
         for name, given in expressions.items():
             if callable(given):
-                table = ledger.without_reported(_assigning(name, given).run(table, ledger))
+                table = ledger.without_reported(_Assigning(name, given).run(table, ledger))
             else:
                 if isinstance(given, pl.Expr | pl.Series):
                     values = evaluate(table, given if isinstance(given, pl.Expr) else pl.lit(given))
@@ -47,12 +48,20 @@ def derive(**expressions: Any) -> Step:
     return BuiltinStep("derive", apply, by_row=by_row)
 
 
-def _assigning(name: str, function: Any) -> RowStep:
-    def derive(row: Record) -> Record:
-        row[name] = function(row)
-        return row
+class _Assigning(RowStep):
+    def __init__(self, name: str, function: Any) -> None:
+        def derive(row: Record) -> Record:
+            row[name] = function(row)
+            return row
 
-    return RowStep(derive)
+        super().__init__(derive)
+        self._name, self._value = name, function
+
+    def access(self) -> Access | None:
+        inner = access_of(self._value)
+        if inner is None or inner.in_place or inner.changed:
+            return None
+        return Access(inner.keys | {self._name}, frozenset([self._name]), in_place=True)
 
 
 def select_columns(*columns: Columns) -> Step:
