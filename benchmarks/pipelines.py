@@ -51,6 +51,10 @@ PIPELINES = {
             Way("phaser, every row bad", "with_phaser", "all_bad", same_rows=False),
         ],
     ),
+    "check": (
+        "check",
+        [Way("phaser check", "with_check", "sound"), Way("Polars", "contract_in_polars", "sound")],
+    ),
     "batch": (
         "batch",
         [

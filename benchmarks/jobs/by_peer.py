@@ -7,8 +7,9 @@ import sys
 from pathlib import Path
 
 import polars as pl
+from contract_in_polars import CONTRACT_QUALITY, CONTRACT_STEPS
 from functions import add_running_total, add_share_in_pandas, add_share_in_polars, is_deliverable
-from shared import MEASURES, STATUSES, add_total
+from shared import MEASURES, add_total
 from tables import scan, write
 from with_polars import GOOD, read_typed
 
@@ -74,16 +75,9 @@ def unpivot_rows(source):
 
 
 def contract(source):
-    good = pl.all_horizontal(
-        pl.col("customer").is_not_null(),
-        pl.col("quantity").is_between(1, 490),
-        pl.col("status").is_in(STATUSES),
-        pl.col("customer").str.contains("^[A-Za-z']+, [A-Za-z]+$"),
-    )
     frame = read(source).collect()
-    frame = sifted(frame, frame.select(good).to_series())
-    assert frame.height and frame["note"].null_count() < 0.1 * frame.height
-    assert frame["id"].n_unique() == frame.height and 1 <= frame["price"].mean() <= 2000
+    frame = sifted(frame, pl.all_horizontal(CONTRACT_STEPS))
+    assert frame.select(CONTRACT_QUALITY).item()
     return frame
 
 
