@@ -12,7 +12,7 @@ SCRIPTS = {
     "diff": ("--runs", 1),
     "report": ("--runs", 1),
     "graph": None,
-    "spark": ("--repeats", 1),
+    "spark": ("--runs", 1),
 }
 # The others get one round, as each takes many seconds.
 ROUNDS = {"validate": 5}
