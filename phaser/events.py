@@ -1,6 +1,8 @@
 """The one event log. The text log, rejects files and results are views of it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from operator import or_
 from typing import Any, Final, NamedTuple
 
 import polars as pl
@@ -69,16 +71,43 @@ class _Batch(NamedTuple):
     # Its lowest and highest row numbers.
     span: tuple[Any, Any]
 
+    def column(self, name: str) -> pl.Series:
+        if name in self.varying.columns:
+            return self.varying.column(name)
+        return filled_with(self.shared.get(name), len(self.varying), SCHEMA[name]).alias(name)
+
     def frame(self, names: Sequence[str]) -> pl.DataFrame:
-        own, height = self.varying.columns, self.varying.height
-        return pl.DataFrame(
-            [
-                own[name].get().alias(name)
-                if name in own
-                else filled_with(self.shared.get(name), height, SCHEMA[name]).alias(name)
-                for name in names
-            ]
-        )
+        return pl.DataFrame(list(map(self.column, names)))
+
+
+class Problems:
+    """Some events, none about a filtered row. Later ones do not join them."""
+
+    def __init__(self, batches: Sequence[_Batch]) -> None:
+        self._batches = [batch for batch in batches if batch.span[0] is not None]
+
+    def rows(self, field: str | None = None, *values: str) -> pl.Series:
+        """The row number of each, or of each whose `field` has one of `values`."""
+        found = [pl.Series("row_num", dtype=ROW_NUM_TYPE)]
+        for batch in self._batches:
+            numbers = batch.column("row_num")
+            if field:
+                cells = batch.column(field)
+                numbers = numbers.filter(reduce(or_, (cells == value for value in values)))
+            found.append(numbers.drop_nulls() if numbers.has_nulls() else numbers)
+        return pl.concat(found)
+
+    def about(self, numbers: pl.Series) -> pl.DataFrame:
+        """Those that concern these rows, and perhaps some that concern rows between them."""
+        low, high = numbers.min() or 0, numbers.max() or 0
+        found = []
+        for batch in self._batches:
+            if low <= batch.span[0] and batch.span[1] <= high and len(self._batches) == 1:
+                found.append(batch.frame(_FIELDS))
+            elif batch.span[0] <= high and low <= batch.span[1]:
+                wanted = batch.column("row_num").is_in(numbers.implode())
+                found += [batch.frame(_FIELDS).filter(wanted)] if wanted.any() else []
+        return _joined(found)
 
 
 class EventLog:
@@ -139,26 +168,8 @@ class EventLog:
         self.flush()
         return [b for b in self._batches[since:] if filtered or b.shared.get("code") != FILTERED]
 
-    def about(self, since: int = 0) -> Callable[[pl.Series], pl.DataFrame]:
-        """A function that finds those of the problems so far that concern some rows."""
-        held = [batch for batch in self._held(since) if batch.span[0] is not None]
-
-        def problems_of(numbers: pl.Series) -> pl.DataFrame:
-            low, high = numbers.min() or 0, numbers.max() or 0
-            near = (b.frame(_FIELDS) for b in held if b.span[0] <= high and low <= b.span[1])
-            wanted = numbers.implode()
-            return _joined(events.filter(events["row_num"].is_in(wanted)) for events in near)
-
-        return problems_of
-
-    def numbers(self, since: int = 0, warnings: bool = True) -> pl.Series:
-        """The row number of each problem that has one."""
-        found = [
-            events["row_num"] if warnings else events["row_num"].filter(events["type"] != WARNING)
-            for events in self.batches(since, ["row_num"] if warnings else ["row_num", "type"])
-        ]
-        numbers = pl.concat([pl.Series("row_num", dtype=ROW_NUM_TYPE), *found])
-        return numbers.drop_nulls() if numbers.has_nulls() else numbers
+    def since(self, mark: int) -> "Problems":
+        return Problems(self._held(mark))
 
     def problems(self, since: int = 0) -> pl.DataFrame:
         """Events other than rows filtered on purpose, all in memory."""

@@ -72,6 +72,9 @@ class ColumnRun:
         self.policy = column.on_error or policy
         self._casts = column.overrides("cast")
         self._fixes = column.overrides("fix_value") or bool(column.fix_value_fn)
+        self._only_strips = column.strip and not (
+            column.null_values or column.overrides("cast_many")
+        )
         given = table.cells(column.name)
         self._parts = list(map(_Part, accumulate(map(len, given), initial=0), given))
         self.survey = Survey(
@@ -134,7 +137,10 @@ class ColumnRun:
             part.cells = cells
 
     def _cast(self, part: _Part) -> None:
+        if self._only_strips and part.cells.stripped:
+            return
         part.values, failed = self.column.cast_many(part.given, self.survey)
+        part.cells.stripped |= self._only_strips and part.values is part.given
         if failed is not None:
             self._report(part, failed["at"], CAST, failed["remark"])
 

@@ -6,6 +6,7 @@ from typing import Any, Final
 
 import polars as pl
 
+from phaser.events import Problems
 from phaser.formats import base
 from phaser.formats.base import MALFORMED, RAW_TEXT
 from phaser.formats.kinds import NULL, TEXT, kind_of, varies
@@ -53,9 +54,9 @@ def without_apostrophes(text: pl.Series) -> pl.Series:
     return text.str.slice(1).zip_with(text.str.contains(f"^'{_FORMULA}").fill_null(False), text)
 
 
-def rejects_table(rows: Table, problems: pl.DataFrame, conventions: Mapping[str, Any]) -> Table:
+def rejects_table(rows: Table, problems: Problems, conventions: Mapping[str, Any]) -> Table:
     """`rows` as text, with the reasons that the events in `problems` give for each."""
-    malformed = problems["row_num"].filter(problems["code"] == MALFORMED)
+    malformed = problems.rows("code", MALFORMED)
     note = dict(conventions)
     if malformed.is_empty() and not rows.origin.semicolons:
         note.pop(RAW_TEXT, None)
@@ -68,7 +69,7 @@ def rejects_table(rows: Table, problems: pl.DataFrame, conventions: Mapping[str,
 
     def spelt(chunk: pl.DataFrame) -> pl.DataFrame:
         *cells, numbers = chunk.get_columns()
-        about = _reasons(problems, numbers)
+        about = _reasons(problems.about(numbers), numbers)
         columns = {column.name: as_text(column) for column in cells}
         columns |= {PHASER_ROW_NUM: numbers, REASONS: about[REASONS]}
         if len(malformed):
@@ -84,8 +85,6 @@ def rejects_table(rows: Table, problems: pl.DataFrame, conventions: Mapping[str,
 
 def _reasons(problems: pl.DataFrame, numbers: pl.Series) -> pl.DataFrame:
     """The reasons and the raw text for each of these rows."""
-    if not (near := problems["row_num"].is_between(numbers.min() or 0, numbers.max() or 0)).all():
-        problems = problems.filter(near)
     reason = pl.concat_str(pl.format("line {}: ", "line"), "message", ignore_nulls=True)
     raw = pl.when(pl.col("code") == MALFORMED).then("value")
     about = problems.select("row_num", reason.alias(REASONS), raw.alias(RAW_TEXT))

@@ -33,6 +33,7 @@ from phaser.table.records import numbered
 
 # Below this many bytes or rows, a thread costs more than it saves.
 _BACKGROUND_BYTES, _BACKGROUND_ROWS = 2**21, 2000
+_BACKGROUND_CHECKPOINT_ROWS = 50_000
 
 
 class _Checkpoint(NamedTuple):
@@ -49,6 +50,7 @@ class Writer:
         self._dry_run = dry_run
         self._queue: dict[Table, tuple[list[_Checkpoint], list[Target]]] = {}
         self._background: list[Future[None]] = []
+        self._checkpoint: Future[None] | None = None
         self._resources = ExitStack()
         self._outputs = self._resources.enter_context(self._staging("outputs"))
         self._pool = self._resources.enter_context(ThreadPoolExecutor(1, "phaser-write"))
@@ -74,7 +76,7 @@ class Writer:
                 staging.commit()
 
         if background:
-            self._background.append(self._pool.submit(copy_context().run, publish))
+            self._in_background(publish)
         else:
             publish()
 
@@ -90,7 +92,7 @@ class Writer:
                 staging.commit()
         if not ledger.rejected or not self._folder:
             return
-        problems = ledger.log.problems(ledger.start)
+        problems = ledger.log.since(ledger.start)
         conventions = {**ledger.entry.origin.conventions, **run.result.inferred}
         conventions[ENTRY] = entry_note(
             self._job.nodes, node, conventions.get(ENTRY, {}), variables
@@ -121,9 +123,27 @@ class Writer:
             checkpoints, targets = self._queue.pop(table := next(iter(self._queue)))
             staged = [Target(self._outputs.path_for(t.path), t.format) for t in targets if outputs]
             if checkpoints:
-                self._write_checkpoints(table, checkpoints, staged)
+                self._start_checkpoints(table, checkpoints, staged)
             for path, format in staged:
                 self._write(table, path, format)
+
+    def _start_checkpoints(
+        self, table: Table, group: Sequence[_Checkpoint], targets: list[Target]
+    ) -> None:
+        """Python steps use one core, so a large checkpoint is written while the next ones run."""
+        if earlier := self._checkpoint:
+            self._checkpoint = None
+            earlier.result()
+        if targets or self._job.save or table.mixed or table.height < _BACKGROUND_CHECKPOINT_ROWS:
+            self._write_checkpoints(table, group, targets)
+        else:
+            self._checkpoint = self._in_background(
+                partial(self._write_checkpoints, table, group, [])
+            )
+
+    def _in_background(self, work: Callable[[], None]) -> Future[None]:
+        self._background.append(future := self._pool.submit(copy_context().run, work))
+        return future
 
     def _write_checkpoints(
         self, table: Table, group: Sequence[_Checkpoint], targets: list[Target]
@@ -144,7 +164,7 @@ class Writer:
                 if job.save or path.suffix != first.suffix:
                     self._write(table, path, job.save_format, with_numbers=True)
                 else:
-                    shutil.copyfile(first, path)
+                    _duplicate(first, path)
             for (node, snapshot), path in zip(group, paths, strict=True):
                 if snapshot:
                     readable = path if self._is_plain_csv(path, job.save_format) else None
@@ -185,3 +205,10 @@ class Writer:
                 commit()
                 self._outputs.commit()
             staging.commit()
+
+
+def _duplicate(file: Path, other: Path) -> None:
+    try:
+        other.hardlink_to(file)
+    except OSError:  # Not every file system has links.
+        shutil.copyfile(file, other)

@@ -175,7 +175,10 @@ class FunctionStep(Step):
 
 
 class WholeTableStep(FunctionStep):
-    """A user's function that gets every row at once."""
+    """A user's function that gets every row at once, or with `partition_by` whole groups."""
+
+    # As dicts, this many take about 100 MB.
+    bundle_cells = 1_000_000
 
     def __init__(
         self,
@@ -196,7 +199,9 @@ class WholeTableStep(FunctionStep):
         try:
             if self.partition_by:
                 transform = partial(self.transform, ledger=ledger)
-                result = by_groups(table, self.partition_by, self.__name__, transform)
+                result = by_groups(
+                    table, self.partition_by, self.__name__, transform, self.bundle_cells
+                )
             else:
                 result = self.transform(table, ledger)
         except Exception as error:

@@ -27,6 +27,7 @@ class DataFrameStep(WholeTableStep):
     """
 
     kind = "dataframe"
+    bundle_cells = 4_000_000
 
     def __init__(
         self, function: Callable[..., Any], *, pass_row_nums: bool = True, **options: Any

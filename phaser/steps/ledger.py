@@ -151,7 +151,7 @@ class Ledger:
         return table.filter(~table.has(self._reported()))
 
     def _reported(self) -> pl.Series:
-        return self.log.numbers(since=self._balanced_to, warnings=False)
+        return self.log.since(self._balanced_to).rows("type", ERROR, DROPPED_ROW)
 
     def _numbered(self, table: Table) -> tuple[Table, int]:
         numbers = table.numbers
@@ -173,7 +173,7 @@ class Ledger:
     def forget_good_rows(self) -> None:
         """Free the rows as they entered, but for those reported, once no more can be."""
         if not self._forgotten:
-            reported = self.log.numbers(self.start)
+            reported = self.log.since(self.start).rows()
             self.entry = self.context.entered[self.phase] = self.entry.filter(
                 self.entry.has(reported)
             )

@@ -15,19 +15,17 @@ from phaser.table import PHASER_ROW_NUM, Table
 from phaser.table.records import column_order
 from phaser.table.shuffle import reordered
 from phaser.table.table import counting
-from phaser.table.values import absent
-
-# As dicts, this many cells take about 100 MB.
-_BUNDLE_CELLS = 1_000_000
+from phaser.table.values import absent, filled_with
 
 
 def by_groups(
-    table: Table, keys: Sequence[str], step: str, transform: Callable[[Table], Table]
+    table: Table, keys: Sequence[str], step: str, transform: Callable[[Table], Table], cells: int
 ) -> Table:
+    """A bundle of groups has about this many `cells`."""
     if not table.height:
         return transform(table)
     keys = list(dict.fromkeys(map(table.find, keys)))
-    bundles = _bundles(table, keys)
+    bundles = _bundles(table, keys, cells)
     order = sort_order([bundles])
     bundled = reordered(table, order, bundles.gather(order).unique_counts().to_list())
     results, places = [], []
@@ -46,9 +44,11 @@ def by_groups(
     return replace(reordered(joined, back), open_headers=False)
 
 
-def _bundles(table: Table, keys: Sequence[str]) -> pl.Series:
+def _bundles(table: Table, keys: Sequence[str], cells: int) -> pl.Series:
     """For each row, the bundle of its group. Groups are taken in the order of their first rows."""
-    rows = min(table.origin.chunk_rows, max(_BUNDLE_CELLS // len(table.headers), 1))
+    rows = min(table.origin.chunk_rows, max(cells // len(table.headers), 1))
+    if table.height <= rows:
+        return filled_with(0, table.height, pl.UInt32)
     leaders = Unique().leaders(table, keys)
     return (leaders.rank("min") - 1) // rows
 

@@ -36,12 +36,14 @@ class Cells:
     With `stay` they always do. With `own`, nothing else refers to the lists and dicts among them.
     """
 
-    __slots__ = ("_counted_in", "_held", "_length", "dtype", "may_have_nulls", "size")
+    __slots__ = ("_counted_in", "_held", "_length", "dtype", "may_have_nulls", "size", "stripped")
 
     def __init__(self, values: pl.Series, *, stay: bool = False, own: bool = False) -> None:
         self._counted_in: Store | None = None
         self.dtype = values.dtype
         self.may_have_nulls = values.has_nulls()
+        # A column has seen that no text here has space around it.
+        self.stripped = False
         self._length = len(values)
         values = values.alias("")
         self._held: pl.Series | Place = values
@@ -89,6 +91,7 @@ class Filtered(Cells):
         self._counted_in = None
         self.base, self.mask, self._length = base, mask, length
         self.dtype, self.size, self.may_have_nulls = base.dtype, base.size, base.may_have_nulls
+        self.stripped = base.stripped
 
     @property
     def spilled(self) -> bool:
