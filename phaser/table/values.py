@@ -104,7 +104,7 @@ def nulls(name: str, length: int, dtype: Any = pl.Null) -> pl.Series:
 
 def take(values: pl.Series, at: pl.Series) -> pl.Series:
     """`values.gather(at)`, which plans a query, and so fails if the name looks like `^a$`."""
-    return values[at]
+    return values[at.cast(pl.UInt32)]
 
 
 def series_of(name: str, values: Sequence[Any]) -> pl.Series:
