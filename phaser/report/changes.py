@@ -92,6 +92,10 @@ def _compared(
     if before is None and (malformed := rows.run.malformed(phases[0])):
         notes.append(f"This leaves out {count(malformed, 'malformed row')}, with no cells.")
     diff = diff_rows(old, new, phases, before, pairs)
+    # An older record does not say whether a phase renumbered, which leaves rows 1, 2, 3...
+    counted_up = numbers.is_sorted() and _last(numbers) == len(numbers)
+    if not phases[-1].route and counted_up and diff.rows_changed:
+        title += " (if its rows kept their numbers)"
     return Change(title, diff, " ".join(notes))
 
 
@@ -109,10 +113,9 @@ def diff_rows(
     def respelt(name: str) -> pl.Series:
         cells = old[name]
         is_text = before is None or before.types.get(name) in ("String", "Object")
-        declared = name if name in phases[0].route.get("renamed", ()) else names.get(name, name)
         if name not in names or not is_text:
             return cells
-        if not (reader := reader_of(name, phases) or reader_of(declared, phases)):
+        if not (reader := reader_of(name, phases) or reader_of(names[name], phases)):
             return cells
         now = new[names[name]].alias("").gather(at_new)
         patch = respellings(reader, cells.alias("").gather(at_old), now)

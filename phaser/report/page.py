@@ -104,6 +104,7 @@ def templates() -> Environment:
     )
     environment.filters.update(
         clip=wording.clip,
+        breakable=wording.breakable,
         base_name=wording.base_name,
         duration=wording.duration,
         moment=wording.moment,

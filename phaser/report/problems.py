@@ -46,6 +46,9 @@ class Finding:
     code: str
     count: int
     samples: list[Sample] = field(default_factory=list)
+    # What is wrong, if every event says the same.
+    shared_remark: str | None = None
+    one_a_row: bool = True
     # Values and their counts, if some are repeated.
     commonest: list[tuple[str, int]] = field(default_factory=list)
     # The column's headers in the samples' cells.
@@ -69,20 +72,15 @@ class Finding:
                 return rest.removeprefix(f"{found}; ")
         return sample.message
 
-    @property
-    def shared_remark(self) -> str | None:
-        remarks = set(map(self.remark, self.samples))
-        return remarks.pop() if len(remarks) == 1 else None
-
 
 def findings(rows: RunRows, detailed: int) -> list[Finding]:
-    """Errors first, then rejections, then warnings. The first `detailed` have samples."""
+    """A fault, then errors, rejections, then warnings. The first `detailed` have samples."""
     found = [
         Finding(
             entry["step_id"], entry["step"], kind, entry["column"], entry["code"], entry["count"]
         )
         for name, kind in _KINDS.items()
-        for entry in sorted(rows.run.data[name], key=lambda entry: -entry["count"])
+        for entry in sorted(rows.run.data[name], key=lambda e: (e["code"] != "fault", -e["count"]))
     ]
     shown = found[:detailed]
     if shown:
@@ -102,7 +100,9 @@ def _add_samples(shown: Sequence[Finding], events: pl.LazyFrame) -> None:
     details = pl.struct("row_num", "line", "value", "message")
     first, values = pl.collect_all(
         [
-            own.group_by("finding").agg(details.head(SAMPLES)),
+            own.group_by("finding").agg(
+                details.head(SAMPLES), once=pl.col("row_num").n_unique() == pl.len()
+            ),
             own.filter(pl.col("value").is_not_null(), pl.col("code") != MALFORMED)
             .group_by("finding", "value")
             .len()
@@ -112,11 +112,25 @@ def _add_samples(shown: Sequence[Finding], events: pl.LazyFrame) -> None:
             .head(_COMMONEST),
         ]
     )
-    for at, samples in first.rows():
+    for at, samples, once in first.rows():
+        shown[at].one_a_row = once
         shown[at].samples = [Sample(*sample.values()) for sample in samples]
     for at, value, count in values.rows():
         if shown[at].count > SAMPLES:
             shown[at].commonest.append((value, count))
+    _add_shared_remarks(shown, own)
+
+
+def _add_shared_remarks(shown: Sequence[Finding], events: pl.LazyFrame) -> None:
+    alike = [set(map(finding.remark, finding.samples)) for finding in shown]
+    remarks = pl.Series([said.pop() if len(said) == 1 else None for said in alike], dtype=pl.String)
+    remark, message = pl.lit(remarks).gather(pl.col("finding")), pl.col("message")
+    says = message.str.ends_with(remark) | (
+        (pl.col("code") == MALFORMED) & message.str.starts_with(remark)
+    )
+    verdicts = events.with_columns(says=says).group_by("finding").agg(pl.col("says").all())
+    for at, shared in verdicts.collect().rows():
+        shown[at].shared_remark = remarks[at] if shared else None
 
 
 def _add_cells(shown: Sequence[Finding], phase: StepResult, rows: RunRows) -> None:

@@ -12,7 +12,7 @@ from typing import Any, Self
 import polars as pl
 
 from phaser.errors import PhaserError, listing, suggestion
-from phaser.events import SCHEMA
+from phaser.events import FILTERED, SCHEMA
 from phaser.formats.base import MALFORMED
 from phaser.formats.files import FilePath
 from phaser.pipeline import PipelineResult
@@ -123,6 +123,19 @@ class RunRecord:
             for entry in (*self.data["errors"], *self.data["dropped"])
             if (entry["step_id"], entry["code"]) == (phase.name, MALFORMED)
         )
+
+    def replaced(self, phase: StepResult) -> int | None:
+        """How many of the rows that count as filtered a step replaced, if the record tells."""
+        if not phase.rows_added or not phase.rows_filtered:
+            return 0
+        if not self.knows_filtered(phase):
+            return None
+        events = self.events.filter(phase=phase.name, code=FILTERED)
+        return phase.rows_filtered - int(events.select(pl.len()).collect().item())
+
+    def knows_filtered(self, phase: StepResult) -> bool:
+        """A resumed run does not have the earlier run's events for filtered rows."""
+        return self.has_all_events and phase not in self.restored
 
     @cached_property
     def restored(self) -> list[StepResult]:

@@ -58,6 +58,8 @@ def _life(rows: RunRows, start: Start) -> Iterator[Line]:
         if seen.row is not None:
             yield from (("", ""), ("Its cells", "bold"), *_cells(seen.row))
     yield from _through(rows, phase, number, seen)
+    if "routes" not in rows.run.data:
+        yield "An older release recorded this run. This holds if no phase renumbered rows.", "dim"
 
 
 def _in_the_source(rows: RunRows, start: Start) -> Iterator[Line]:
@@ -83,7 +85,7 @@ def _through(rows: RunRows, phase: StepResult, number: int, seen: _Seen) -> Iter
     if not phase.success:
         yield _end(f"Not written: the run failed in {phase.name}, though not for this row.", "red")
         return
-    if number <= last_number(run, phase) and _replaced_all(rows, phase):
+    if number <= last_number(run, phase) and rows.run.replaced(phase):
         yield _gone(rows, phase)
         return
     try:
@@ -96,7 +98,7 @@ def _through(rows: RunRows, phase: StepResult, number: int, seen: _Seen) -> Iter
         row = _row(rows.checkpoint(phase), new_number)
     except NotKept as error:
         yield f"  {error}", "dim"
-        if phase.rows_filtered and not _knows_filtered(rows, phase):
+        if phase.rows_filtered and not run.knows_filtered(phase):
             yield _end(f"The record does not show whether {phase.name} kept it.")
             return
         row = None
@@ -177,29 +179,12 @@ def _refused(
     yield _end(f"{how} in {phase.name}.{kept}", "red")
 
 
-def _filtered_events(rows: RunRows, phase: StepResult) -> int:
-    events = rows.run.events.filter(phase=phase.name, code=FILTERED)
-    return int(events.select(pl.len()).collect().item())
-
-
-def _knows_filtered(rows: RunRows, phase: StepResult) -> bool:
-    """A resumed run does not have the earlier run's events for filtered rows."""
-    return rows.run.has_all_events and phase not in rows.run.restored
-
-
-def _replaced_all(rows: RunRows, phase: StepResult) -> bool:
-    """Rows that a step replaced count as filtered, but have no event."""
-    return bool(
-        phase.rows_added
-        and _knows_filtered(rows, phase)
-        and phase.rows_filtered > _filtered_events(rows, phase)
-    )
-
-
 def _gone(rows: RunRows, phase: StepResult) -> Line:
-    if _replaced_all(rows, phase):
+    if rows.run.replaced(phase):
         return _end(f"Replaced in {phase.name}, by a step that made new rows, as grouping does.")
-    return _end(f"Filtered out{' or replaced' * bool(phase.rows_added)} in {phase.name}.")
+    return _end(
+        f"Filtered out{' or replaced' * (rows.run.replaced(phase) is None)} in {phase.name}."
+    )
 
 
 def _end(text: str, colour: str = "yellow") -> Line:

@@ -5,7 +5,10 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
+from markupsafe import Markup
+
 from phaser.events import ERROR, WARNING
+from phaser.formats.base import MALFORMED
 from phaser.pipeline.job import SOURCE_CONTRACT, TARGET_CONTRACT
 from phaser.pipeline.log import count
 from phaser.pipeline.problems import printable
@@ -14,12 +17,24 @@ from phaser.report.problems import Finding
 from phaser.report.run_record import RunRecord
 
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "vertical bar", None: "none"}
+_ABOUT = {
+    MALFORMED: "Malformed row",
+    "fault": "The run",
+    "quality": "Quality",
+    "max_rejected": "Too many rejected",
+    "all_rejected": "No row left",
+}
 _SKIPPED_SHOWN = 20
 
 
 def clip(text: object, most: int = 80) -> str:
     text = str(text)
     return printable(text[:most]) + "…" * (len(text) > most)
+
+
+def breakable(name: str) -> Markup:
+    """A name that may wrap after its underscores, rather than in a word."""
+    return Markup("_<wbr>").join(name.split("_"))
 
 
 def base_name(path: str) -> str:
@@ -97,15 +112,30 @@ def subject(finding: Finding) -> str:
     """What the problem is with: a column, or else the file or a step."""
     if finding.column:
         return finding.headers[0] if len(finding.headers) == 1 else finding.column
+    if finding.code in _ABOUT:
+        return _ABOUT[finding.code]
     named = {"read": "The file", "write": "The output", "columns": "The rows", None: "The run"}
-    return "The run" if finding.code == "fault" else named.get(finding.step, str(finding.step))
+    return named.get(finding.step, f"Step {finding.step}")
+
+
+def filtered(run: RunRecord, phase: StepResult) -> str:
+    words = {0: "filtered", phase.rows_filtered: "replaced"}
+    replaced = run.replaced(phase)
+    return "filtered or replaced" if replaced not in words else words[replaced]
 
 
 def gist(finding: Finding) -> str:
     """What is wrong, for a list."""
-    if finding.shared_remark:
-        return finding.shared_remark
-    return finding.remark(finding.samples[0]) if finding.samples else finding.code
+    if not finding.samples:
+        return finding.code
+    first = finding.remark(finding.samples[0]).partition(". ")[0].rstrip(".")
+    return first if finding.shared_remark else f"{first}, and the like"
+
+
+def first_place(finding: Finding) -> str:
+    for sample in finding.samples[:1]:
+        return f"line {sample.line}" if sample.line else f"row {sample.row}" if sample.row else ""
+    return ""
 
 
 def contracts(run: RunRecord) -> Iterator[tuple[str, str, str, str, str]]:

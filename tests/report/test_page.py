@@ -114,6 +114,18 @@ def test_repeated_bad_values_are_counted(report):
     assert "Found most often: x × 7 y × 2" in text
 
 
+def test_a_heading_speaks_only_for_all_of_its_rows(report):
+    @row_step
+    def judge(row, context):
+        for _ in range(2):
+            context.add_warning("judge", row, "too low" if row["n"] < 7 else "too high")
+        return row
+
+    Pipeline("work", [{"n": n} for n in range(9)], [Phase(steps=[judge])]).run()
+
+    assert "Step judge Warning 18 times" in report().text
+
+
 @pytest.mark.parametrize("working_dir", ["work", None])
 @pytest.mark.parametrize("dry_run", [False, True])
 def test_to_html_has_the_sample_rows(sales, read, working_dir, dry_run):
