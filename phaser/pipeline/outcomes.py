@@ -4,18 +4,19 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from phaser.events import ERROR, WARNING
+from phaser.events import ERROR, WARNING, EventLog
 from phaser.pipeline.step_result import OUTCOMES, StepResult, with_total
 
 _WORST_FIRST = pl.Enum(["rejected", "quarantined", "skipped", "warned"])
 
 
 def run_outcomes(
-    phases: Sequence[StepResult], inputs: Mapping[str, str | None], events: pl.DataFrame, rows: int
+    phases: Sequence[StepResult], inputs: Mapping[str, str | None], log: EventLog, rows: int
 ) -> dict[str, int]:
     """`inputs` has each phase that keeps its row numbers, and `rows` are those read and added."""
     counts = {name: sum(phase.record_outcomes[name] for phase in phases) for name in OUTCOMES}
-    if events.height:
+    if phases and (batches := log.batches(fields=["phase", "type", "row_num"])):
+        events = pl.concat(batches, rechunk=False)
         by_name = {phase.name: phase for phase in phases}
         reported = pl.concat(
             _reported(phase, events).with_columns(maker=_maker(phase, by_name, inputs))

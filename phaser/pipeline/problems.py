@@ -1,8 +1,10 @@
 """Events grouped for people: one problem for each place and reason."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
@@ -13,6 +15,7 @@ _KEYS = ["phase", "step", "type", "column", "code"]
 _SAMPLED = {WARNING: 5000}
 _SAMPLED_OTHERWISE = 200
 _PLACES = 8
+_STRETCH = 250_000
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -40,30 +43,44 @@ class Problem:
 
 
 def group_problems(
-    events: pl.DataFrame, file_of: Callable[[str | None, int | None], str | None]
+    batches: Iterable[pl.DataFrame], file_of: Callable[[str | None, int | None], str | None]
 ) -> list[Problem]:
     """`file_of` names the file of a phase's row, where its line alone would not find it."""
-    if events.is_empty():
-        return []
-    groups = (
-        events.lazy()
-        .with_row_index("at")
-        .group_by(_KEYS, maintain_order=True)
-        .agg(pl.len(), pl.col("at").head(max(_SAMPLED.values())))
-        .collect(engine="in-memory")
-    )
-    details = events.select("line", "row_num", "message")
-    problems = []
-    for key, count, at in zip(
-        groups.select(_KEYS).rows(), groups["len"], groups["at"], strict=True
-    ):
-        phase, step, kind, column, code = key
-        samples = details[at.head(_SAMPLED.get(kind, _SAMPLED_OTHERWISE))].rows()
-        for index, (line, row, message) in enumerate(samples):
-            if line and (file := file_of(phase, row)):
-                samples[index] = line, row, f"in {file}: {message}"
-        problems.append(Problem(phase, step, kind, column, code, count, samples))
-    return problems
+    counts: Counter[tuple[Any, ...]] = Counter()
+    samples: dict[tuple[Any, ...], list[Any]] = defaultdict(list)
+    for events in _stretches(batches):
+        groups = (
+            events.lazy()
+            .with_row_index("at")
+            .group_by(_KEYS, maintain_order=True)
+            .agg(pl.len(), pl.col("at").head(max(_SAMPLED.values())))
+            .collect(engine="in-memory")
+        )
+        details = events.select("line", "row_num", "message")
+        keys = groups.select(_KEYS).rows()
+        for key, count, at in zip(keys, groups["len"], groups["at"], strict=True):
+            phase, _, kind, *_ = key
+            counts[key] += count
+            room = _SAMPLED.get(kind, _SAMPLED_OTHERWISE) - len(samples[key])
+            for line, row, message in details[at.head(room)].rows():
+                file = line and file_of(phase, row)
+                samples[key].append((line, row, f"in {file}: {message}" if file else message))
+    return [
+        Problem(**dict(zip(_KEYS, key, strict=True)), count=count, samples=samples[key])
+        for key, count in counts.items()
+    ]
+
+
+def _stretches(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """The batches joined into few frames, none of which needs much memory."""
+    waiting, rows = [], 0
+    for batch in batches:
+        waiting.append(batch)
+        if (rows := rows + batch.height) >= _STRETCH:
+            yield pl.concat(waiting, rechunk=False)
+            waiting, rows = [], 0
+    if waiting:
+        yield pl.concat(waiting, rechunk=False)
 
 
 def _where(places: list[tuple[int | None, int | None]]) -> str:

@@ -12,6 +12,7 @@ from phaser.pipeline.log import log_text
 from phaser.pipeline.result import PipelineResult
 from phaser.pipeline.snapshot import FORMAT_VERSION
 from phaser.pipeline.workdir import PRIVATE, WorkingDirectory
+from phaser.table.streams import write_arrow
 from phaser.version import VERSION
 
 EVENTS = f"{PRIVATE}/events.arrow"
@@ -24,9 +25,10 @@ def write_record(
     result: PipelineResult, fault: BaseException | None, folder: WorkingDirectory, staging: Staging
 ) -> None:
     record, staged = record_of(result), [LOG, RECORD]
-    for name, frame in {EVENTS: result.log.frame(), LINES: _lines(result, record)}.items():
-        if frame.height:
-            frame.write_ipc(staging.path_for(folder.claim(name)), compression="lz4")
+    tables = {EVENTS: result.log.batches(filtered=True), LINES: _lines(result, record)}
+    for name, frames in tables.items():
+        if frames:
+            write_arrow(frames, staging.path_for(folder.claim(name)), "lz4")
             staged.append(name)
     log, path = (staging.path_for(folder.claim(name)) for name in (LOG, RECORD))
     log.write_text(log_text(result, fault), encoding="utf-8")
@@ -43,7 +45,7 @@ def record_of(result: PipelineResult) -> dict[str, Any]:
     return {**versions, **result.to_dict(), "routes": routes}
 
 
-def _lines(result: PipelineResult, record: dict[str, Any]) -> pl.DataFrame:
+def _lines(result: PipelineResult, record: dict[str, Any]) -> list[pl.DataFrame]:
     """Put short runs of lines in `record`, and return the long ones."""
     long = []
     for phase in result.phases:
@@ -53,4 +55,4 @@ def _lines(result: PipelineResult, record: dict[str, Any]) -> pl.DataFrame:
                 record["routes"][phase.name][f"lines_{side}"] = runs.rows()
             else:
                 long.append(runs.with_columns(phase=pl.lit(phase.name), side=pl.lit(side)))
-    return pl.concat(long) if long else pl.DataFrame()
+    return long

@@ -88,9 +88,7 @@ class PipelineResult:
     @property
     def record_outcomes(self) -> dict[str, int]:
         """What became of the rows read and added. Each counts once, under its worst outcome."""
-        return run_outcomes(
-            self.phases, self.inputs, self.log.problems(), self.rows_read + self.rows_added
-        )
+        return run_outcomes(self.phases, self.inputs, self.log, self.rows_read + self.rows_added)
 
     @property
     def quality_reports(self) -> list[QualityReport]:
@@ -110,7 +108,7 @@ class PipelineResult:
         """Errors, rejections and warnings, grouped by where and why they arose."""
         mark = self.log.mark()
         if vars(self).get("_grouped", (None,))[0] != mark:
-            self._grouped = mark, group_problems(self.log.problems(), self._file_of)
+            self._grouped = mark, group_problems(self.log.batches(), self._file_of)
         return self._grouped[1]
 
     def _file_of(self, phase: str | None, row: int | None) -> str | None:

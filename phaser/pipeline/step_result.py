@@ -41,7 +41,8 @@ class StepResult(PhaseResult):
     def of(cls, run: PhaseRun, quarantines: bool, finished: bool, **more: Any) -> Self:
         result, ledger = run.result, run.ledger
         counts = dict.fromkeys(OUTCOMES, 0)
-        if (events := ledger.log.problems(ledger.start)).height:
+        if batches := ledger.log.batches(ledger.start, ["row_num", "type"]):
+            events = pl.concat(batches, rechunk=False)
             rows = {
                 kind: events["row_num"].filter(events["type"] == kind).drop_nulls()
                 for kind in (ERROR, WARNING)

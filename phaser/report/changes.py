@@ -109,16 +109,17 @@ def diff_rows(
     """`phases` made `new` of `old`, which the phase `before` left unless it is a source."""
     at_old, at_new = _pairs(old, new) if pairs is None else pairs
     names = _new_names(old.columns[:-1], new.columns[:-1], phases)
+    delimited = all("delimiter" in notes for notes in phases[0].sources)
 
     def respelt(name: str) -> pl.Series:
         cells = old[name]
-        is_text = before is None or before.types.get(name) in ("String", "Object")
-        if name not in names or not is_text:
+        kind = before.types.get(name) if before else "String" if delimited else "Object"
+        if name not in names or kind not in ("String", "Object"):
             return cells
         if not (reader := reader_of(name, phases) or reader_of(names[name], phases)):
             return cells
         now = new[names[name]].alias("").gather(at_new)
-        patch = respellings(reader, cells.alias("").gather(at_old), now)
+        patch = respellings(reader, cells.alias("").gather(at_old), now, kind == "String")
         if patch.is_empty():
             return cells
         patch = patch.with_columns(at=at_old.gather(patch["at"])).sort("at")

@@ -7,6 +7,8 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
+import polars as pl
+
 from phaser.errors import DataException, PhaserError, listing
 from phaser.formats.source import Source
 from phaser.formats.text import line_breaks, open_utf8
@@ -33,7 +35,7 @@ def last_number(run: RunRecord, phase: StepResult) -> int:
         if step.route.get("renumbered"):
             return added + step.rows_out
         added += step.rows_added
-    return added + list(run.ancestry(phase))[-1].rows_in
+    return added + run.reader(phase).rows_in
 
 
 def by_number(rows: RunRows, number: int, phase_name: str | None) -> list[Start]:
@@ -42,12 +44,7 @@ def by_number(rows: RunRows, number: int, phase_name: str | None) -> list[Start]
     if phase_name:
         phases = [run.phase(phase_name)]
     else:
-        renumbered = {p.name for p in run.phases if p.route.get("renumbered")}
-        phases = [
-            phase
-            for phase in run.phases
-            if renumbered.isdisjoint(step.name for step in list(run.ancestry(phase))[1:])
-        ]
+        phases = [phase for phase in run.phases if not run.renumberer(phase)]
     highest = {phase.name: last_number(run, phase) + phase.rows_added for phase in phases}
     starts = [_beginning(rows, p, number) for p in phases if 1 <= number <= highest[p.name]]
     if not starts:
@@ -77,33 +74,39 @@ def files_of(phase: StepResult) -> Iterator[tuple[dict[str, Any], range]]:
 
 
 def by_line(rows: RunRows, line: int, file: str | None) -> list[Start]:
-    starts, names, spans = [], [], []
-    for phase in (phase for phase in rows.run.phases if phase.sources):
-        lines = rows.lines_in(phase)
-        for notes, numbers in files_of(phase):
-            names.append(name := notes["name"] or "")
-            if lines is None or file not in (None, name, base_name(name)):
-                continue
-            own = lines.slice(numbers.start - 1, len(numbers)).drop_nulls()
-            if own.is_empty():
-                continue
-            spans.append(f"in {base_name(name)} they start on lines {own[0]} to {own[-1]}")
-            if not 0 < line < 2**32:
-                continue
-            found = [numbers.start + at for at in (own == line).arg_true()]
-            if not found and (before := int((own < line).sum())):
-                number = numbers.start + before - 1
-                if line < own[before - 1] + _height(rows, Start(phase, number), notes):
-                    found = [number]
-            starts += [Start(phase, number) for number in found]
-    if file is not None and not any(file in (name, base_name(name)) for name in names):
-        raise PhaserError(f"The run read no file {file!r}. It read {listing(filter(None, names))}.")
-    if not spans:
-        raise PhaserError("This run's rows have no file lines. Give a row's number instead.")
+    """Each file has its own lines, and in JSON one line may hold many rows."""
+    files = [(p, notes, numbers) for p in rows.run.phases for notes, numbers in files_of(p)]
+    names = [notes["name"] for _, notes, _ in files if notes["name"]]
+    if file is not None:
+        wanted = {name for name in names if file in (name, base_name(name))}
+        if not wanted:
+            raise PhaserError(f"The run read no file {file!r}. It read {listing(names)}.")
+        files = [entry for entry in files if entry[1]["name"] in wanted]
+    starts, hints = [], []
+    for phase, notes, numbers in files:
+        if (lines := rows.lines_in(phase)) is None:
+            known = rows.reported_lines(phase)
+            hint = "the run kept the lines only of rows with problems"
+        else:
+            known = lines.to_frame("line").with_row_index("row_num", offset=1).drop_nulls()
+        known = known.filter(pl.col("row_num").is_between(numbers.start, numbers.stop - 1))
+        if known.is_empty():
+            continue
+        if lines is not None:
+            first, last = known["line"][0], known["line"][-1]
+            hint = f"rows start on lines {first} to {last}"
+        hints.append(f"In {base_name(notes['name'])}, {hint}.")
+        above = known.filter(pl.col("line") <= min(max(line, 0), 2**32 - 1))
+        if above.height:
+            number, top = above.row(-1)
+            if line == top or line < top + _height(rows, Start(phase, number), notes):
+                starts += [Start(phase, n) for n in above.filter(line=top)["row_num"]]
+    if not hints:
+        raise PhaserError("This run kept no file lines. Give a row's number instead.")
     if not starts:
         raise PhaserError(
-            f"No row is on line {line}. It may be a header, a title or a blank line, or lie "
-            f"beyond the rows: {'; '.join(spans[:5])}."
+            f"No row is known on line {line}, which may be a header, a title or blank. "
+            + " ".join(hints[:5])
         )
     return starts
 

@@ -57,7 +57,7 @@ class Finding:
     logged: list[str] = field(default_factory=list)
 
     @property
-    def key(self) -> tuple[str | None, ...]:
+    def key(self) -> tuple[str | None, str | None, str, str | None, str]:
         return self.phase, self.step, self.type, self.column, self.code
 
     def remark(self, sample: Sample) -> str:
@@ -173,8 +173,7 @@ def _entering(phase: StepResult, rows: RunRows, numbers: list[int]) -> dict[int,
 def file_of(rows: RunRows, phase: StepResult, number: int) -> str | None:
     """The file that a row came from, if there were several and it can be told."""
     run = rows.run
-    *later, first = run.ancestry(phase)
-    renumbered = any(step.route.get("renumbered") for step in [*later, first][1:])
+    first, renumbered = run.reader(phase), run.renumberer(phase)
     if sum(len(step.sources) for step in run.phases) < 2 or renumbered or number > first.rows_in:
         return None
     sources: list[Mapping[str, Any]] = list(reversed(first.sources))
@@ -186,7 +185,7 @@ def _add_logged(lacking: Sequence[Finding], log: list[str]) -> None:
     for phase, title, message in _messages(log):
         under[phase, title].append(message)
     for finding in lacking:
-        problem = Problem(*finding.key, finding.count, [])  # type: ignore[arg-type,call-arg]
+        problem = Problem(*finding.key, finding.count, [])
         title = f"{finding.type}: {heading(problem)}"
         finding.logged = under[finding.phase and printable(finding.phase), title][:SAMPLES]
 

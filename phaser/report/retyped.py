@@ -39,10 +39,17 @@ def reader_of(header: str, phases: Sequence[StepResult]) -> columns.Column | Non
     return None
 
 
-def respellings(reader: columns.Column, old: pl.Series, new: pl.Series) -> pl.DataFrame:
-    """Positions in `old`, and text for each, so that it differs from `new` where the value does."""
+def respellings(
+    reader: columns.Column, old: pl.Series, new: pl.Series, all_text: bool
+) -> pl.DataFrame:
+    """Positions in `old`, and text for each, so that it differs from `new` where the value does.
+
+    Unless the cells were `all_text`, some may have been numbers that we spelt.
+    """
     # With a decimal comma, `1.204` and 1.204 are spelt alike and a thousand times apart.
-    deceptive = old.str.contains(".", literal=True) & (vars(reader).get("decimal") == ",")
+    deceptive = old.str.contains(".", literal=True) & (
+        all_text and vars(reader).get("decimal") == ","
+    )
     at = ((old != new) | deceptive).arg_true()
     cells = pl.DataFrame({"at": at, "text": new.gather(at)})
     if at.is_empty():

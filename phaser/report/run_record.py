@@ -12,7 +12,7 @@ from typing import Any, Self
 import polars as pl
 
 from phaser.errors import PhaserError, listing, suggestion
-from phaser.events import FILTERED, SCHEMA
+from phaser.events import FILTERED, SCHEMA, WARNING
 from phaser.formats.base import MALFORMED
 from phaser.formats.files import FilePath
 from phaser.pipeline import PipelineResult
@@ -85,7 +85,7 @@ class RunRecord:
         """The phase whose rows this one took."""
         return self._inputs[phase.name]
 
-    def readers_of(self, phase: StepResult) -> list[StepResult]:
+    def takers_of(self, phase: StepResult) -> list[StepResult]:
         return [other for other in self.phases if self.input_of(other) is phase]
 
     def ancestry(self, phase: StepResult) -> Iterator[StepResult]:
@@ -94,6 +94,15 @@ class RunRecord:
         while step:
             yield step
             step = self.input_of(step)
+
+    def reader(self, phase: StepResult) -> StepResult:
+        """The phase that read this one's rows from a source."""
+        return list(self.ancestry(phase))[-1]
+
+    def renumberer(self, phase: StepResult) -> StepResult | None:
+        """The last phase before this one that renumbered its rows."""
+        earlier = list(self.ancestry(phase))[1:]
+        return next((step for step in earlier if step.route.get("renumbered")), None)
 
     @cached_property
     def _inputs(self) -> dict[str, StepResult | None]:
@@ -130,12 +139,30 @@ class RunRecord:
             return 0
         if not self.knows_filtered(phase):
             return None
+        return phase.rows_filtered - self._filtered_events(phase)
+
+    def _filtered_events(self, phase: StepResult) -> int:
         events = self.events.filter(phase=phase.name, code=FILTERED)
-        return phase.rows_filtered - int(events.select(pl.len()).collect().item())
+        return int(events.select(pl.len()).collect().item())
+
+    def knows_rejected(self, phase: StepResult) -> bool:
+        """Whether each row that the phase rejected has its event. Spark lists only so many."""
+        events = self.events.filter(
+            pl.col("type") != WARNING, pl.col("code") != FILTERED, phase=phase.name
+        )
+        listed = events.select(pl.col("row_num").drop_nulls().n_unique()).collect().item()
+        return bool(listed >= phase.rows_rejected)
 
     def knows_filtered(self, phase: StepResult) -> bool:
-        """A resumed run does not have the earlier run's events for filtered rows."""
-        return self.has_all_events and phase not in self.restored
+        """Whether each row that the phase filtered has its event. Resuming restores none."""
+        if not self.has_all_events or phase in self.restored:
+            return False
+        # Spark lists only so many. Its runs are those that write folders.
+        paths = (self.file(name) for name in self.data.get("files", []))
+        if phase.rows_added and not any(path and path.is_dir() for path in paths):
+            return True
+        listed = self._filtered_events(phase)
+        return listed == phase.rows_filtered or (not listed and bool(phase.rows_added))
 
     @cached_property
     def restored(self) -> list[StepResult]:
@@ -155,7 +182,7 @@ class RunRecord:
 
     @cached_property
     def events(self) -> pl.LazyFrame:
-        if self.result:
+        if self.result and not self.file(EVENTS):
             return self.result.events.lazy()
         # What resuming keeps has the problems of most phases.
         kept = [part_name(phase.name, "events.arrow") for phase in self.phases]

@@ -125,10 +125,9 @@ class RunRows:
 
     def lines_in(self, phase: StepResult) -> pl.Series | None:
         """The file line of each row number, as rows are numbered when they enter the phase."""
-        *earlier, first = self.run.ancestry(phase)
-        for step in [*earlier, first][1:]:
-            if step.route.get("renumbered"):
-                return self.lines_out(step)
+        if renumberer := self.run.renumberer(phase):
+            return self.lines_out(renumberer)
+        first = self.run.reader(phase)
         if (lines := self._stored_lines(first, "in")) is not None:
             return lines
         with suppress(NotKept):
@@ -138,6 +137,16 @@ class RunRows:
                 for o in origins
             )
         return None
+
+    def reported_lines(self, source: StepResult) -> pl.DataFrame:
+        """The `row_num` and `line` of a source's rows that have events, if no others are known."""
+        phases = [
+            phase.name
+            for phase in self.run.phases
+            if self.run.reader(phase) is source and not self.run.renumberer(phase)
+        ]
+        events = self.run.events.filter(pl.col("phase").is_in(phases))
+        return events.select("row_num", "line").drop_nulls().unique().sort("row_num").collect()
 
     def lines_out(self, phase: StepResult) -> pl.Series | None:
         """The file line of each row that the phase has renumbered."""

@@ -64,8 +64,11 @@ def _life(rows: RunRows, start: Start) -> Iterator[Line]:
 
 def _in_the_source(rows: RunRows, start: Start) -> Iterator[Line]:
     name = next(notes["name"] for notes, own in files_of(start.phase) if start.number in own)
-    lines = rows.lines_in(start.phase)
-    line = None if lines is None else lines[start.number - 1]
+    line: int | None
+    if (lines := rows.lines_in(start.phase)) is None:
+        line = dict(rows.reported_lines(start.phase).iter_rows()).get(start.number)
+    else:
+        line = lines[start.number - 1]
     place = f"line {line} of" if line else "from"
     yield f"Row {start.number}, {place} {name or 'the rows given'}", "bold"
     for text in source_text(rows, start, line) if line else ():
@@ -75,7 +78,7 @@ def _in_the_source(rows: RunRows, start: Start) -> Iterator[Line]:
 def _through(rows: RunRows, phase: StepResult, number: int, seen: _Seen) -> Iterator[Line]:
     run = rows.run
     parent = run.input_of(phase)
-    branch = f" (from {parent.name})" if parent and len(run.readers_of(parent)) > 1 else ""
+    branch = f" (from {parent.name})" if parent and len(run.takers_of(parent)) > 1 else ""
     yield from (("", ""), (phase.name + branch, "bold"))
     events = _events(rows, phase, number)
     yield from map(_event, events)
@@ -117,16 +120,16 @@ def _through(rows: RunRows, phase: StepResult, number: int, seen: _Seen) -> Iter
 
 def _onwards(rows: RunRows, phase: StepResult, number: int, seen: _Seen) -> Iterator[Line]:
     run = rows.run
-    readers = run.readers_of(phase)
-    if not run.data["success"] and (phase.final or not readers):
+    takers = run.takers_of(phase)
+    if not run.data["success"] and (phase.final or not takers):
         yield _end(f"Not written: it passed {phase.name}, but the run failed.", "red")
     elif phase.final:
         output = wording.output_of(run, phase)
         yield _end(f"Written to {output}." if output else "It passed every phase.", "green")
-    elif not readers:
+    elif not takers:
         yield _end(f"Not written: no load takes the rows of {phase.name}.", "")
-    for reader in readers:
-        yield from _through(rows, reader, number, seen)
+    for taker in takers:
+        yield from _through(rows, taker, number, seen)
 
 
 def _row(frame: pl.DataFrame, number: int) -> pl.DataFrame | None:
@@ -148,10 +151,12 @@ def _renumbered(rows: RunRows, phase: StepResult, number: int) -> int:
 
 def _events(rows: RunRows, phase: StepResult, number: int) -> list[dict[str, Any]]:
     events = rows.run.events.filter(phase=phase.name, row_num=number).collect().to_dicts()
-    if not events and not rows.run.has_all_events and phase.rows_rejected:
+    refused = any(event["type"] != WARNING for event in events)
+    if not refused and phase.rows_rejected and not rows.run.knows_rejected(phase):
         # The rejects file is then all that there is.
         for row in only_rows(rows.rejects(phase), [number]).values():
-            return [{"type": None, "step": None, "code": None, "message": row.get(REASONS, "")}]
+            reasons = row.get(REASONS, "")
+            events.append({"type": None, "step": None, "code": None, "message": reasons})
     return events
 
 

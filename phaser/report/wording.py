@@ -119,9 +119,8 @@ def subject(finding: Finding) -> str:
 
 
 def filtered(run: RunRecord, phase: StepResult) -> str:
-    words = {0: "filtered", phase.rows_filtered: "replaced"}
-    replaced = run.replaced(phase)
-    return "filtered or replaced" if replaced not in words else words[replaced]
+    words: dict[int | None, str] = {phase.rows_filtered: "replaced", 0: "filtered"}
+    return words.get(run.replaced(phase), "filtered or replaced")
 
 
 def gist(finding: Finding) -> str:

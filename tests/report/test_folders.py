@@ -151,3 +151,23 @@ def test_a_record_that_cannot_be_used(sales, command, record, complaint):
 def test_folders_that_hold_no_run(command):
     assert "There is no folder 'nowhere'" in command("report", "nowhere", code=2)
     assert "has no run.json" in command("report", ".", code=2)
+
+
+def test_a_run_that_spilled_to_disk(sales, report, read):
+    sales().run()
+    marked = report().marked
+
+    for working_dir in ("work", None):
+        result = sales(working_dir=working_dir, memory_limit=0, chunk_rows=2).run()
+        assert read(result.to_html()).marked == marked
+
+
+def test_a_run_of_corrected_rejects(sales, command):
+    sales().run()
+    text = Path("work/Clean_rejected.csv").read_text(encoding="utf-8")
+    Path("fixed.csv").write_text(text.replace(",free,", ',"7,50",'), encoding="utf-8")
+
+    sales(source="fixed.csv").run()
+
+    assert "read price '7,50' as 7.5" in command("trace", "work", 1)
+    assert phase_diffs("work")[0][1].changes_by_column == {"town": 1}

@@ -45,3 +45,13 @@ def test_a_row_that_two_phases_report_counts_once():
     result = Pipeline(source=[{"n": n} for n in (1, 2, 3, 4)], phases=phases).run()
 
     assert outcomes(result) == {"total": 4, "valid": 2, "warned": 1, "skipped": 1}
+
+
+def test_problems_add_up_over_a_long_log():
+    rows = pl.DataFrame({"n": pl.int_range(600_000, eager=True)})
+    phase = Phase(columns=IntColumn("n", max_value=9, on_error="warn"))
+
+    [problem] = Pipeline(source=rows, phases=[phase]).run().problems
+
+    assert problem.count == 599_990
+    assert [row for _, row, _ in problem.samples] == list(range(11, 5011))
