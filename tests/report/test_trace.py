@@ -131,7 +131,7 @@ def test_terminal_escapes_stay_text(command):
     [
         ([7], "There is no row 7. Rows go from 1 to 6."),
         ([0], "There is no row 0."),
-        (["--line", 5], "No row is known on line 5."),
+        (["--line", 5], "No row is known on line 5,"),
         (["--line", 2], "rows start on lines 3 to 10"),
         (["--line", 10**30], "No row is known on line"),
         (["--line", -1], "No row is known on line"),
