@@ -46,6 +46,16 @@ _TIME_OF_DAY = re.compile(
     r"|[0-9]{1,2} ?[ap]\.?m\b"
 )
 SERIAL = r"[0-9]{5}(?:[.,][0-9]+)?"
+# Days above 12, each with the months that have it: 31 February proves nothing.
+_LATE = [
+    ("(?:1[3-9]|2[0-9])", "(?:0?[1-9]|1[0-2])"),
+    ("30", "(?:0?[13-9]|1[0-2])"),
+    ("31", "(?:0?[13578]|1[02])"),
+]
+_UNLIKE = [
+    (f"0?{a}", "0?(?:" + "|".join(str(b) for b in range(1, 13) if b != a) + ")")
+    for a in range(1, 13)
+]
 
 
 class NotADate(ValueError):
@@ -182,21 +192,19 @@ def shape_of(spelling: str) -> str | None:
 
 def day_first(survey: Survey) -> bool:
     """Whether this column's dates like `04/07/2022` start with the day. Stops if it cannot tell."""
-    answer: bool = survey.settle("dayfirst", _settle)
+    answer: bool = survey.settle("dayfirst", _settle, _at_stake)
     return answer
 
 
+def _at_stake(survey: Survey) -> Witness | None:
+    return _first(survey, [*_UNLIKE, *_LATE, *((month, day) for day, month in _LATE)])
+
+
 def _settle(survey: Survey) -> bool:
-    # Days above 12, each with the months that have it: 31 February proves nothing.
-    late = [
-        ("(?:1[3-9]|2[0-9])", "(?:0?[1-9]|1[0-2])"),
-        ("30", "(?:0?[13-9]|1[0-2])"),
-        ("31", "(?:0?[13578]|1[02])"),
-    ]
     advice = (
         "Give the column dayfirst=True or dayfirst=False, or a date_format= (datetime_format=)."
     )
-    day, month = _first(survey, late), _first(survey, [(m, d) for d, m in late])
+    day, month = _first(survey, _LATE), _first(survey, [(m, d) for d, m in _LATE])
     if day and month:
         raise survey.ambiguous(
             month, f"{day} has the day first, but {month} has the month first. {advice}"
@@ -205,11 +213,7 @@ def _settle(survey: Survey) -> bool:
     if answer is not None:
         survey.inferred["dayfirst"] = answer
         return answer
-    months = range(1, 13)
-    unlike = [
-        (f"0?{a}", "0?(?:" + "|".join(str(b) for b in months if b != a) + ")") for a in months
-    ]
-    if unclear := _first(survey, unlike):
+    if unclear := _first(survey, _UNLIKE):
         raise survey.ambiguous(
             unclear,
             f"{unclear} could have the day or the month first, and no date in the column has a "

@@ -95,8 +95,12 @@ def not_a_number(text: pl.Expr) -> pl.Expr:
 
 def decimal_mark(survey: Survey, whole: bool) -> str:
     """The mark by which to read this column's cells like `1,234`. Stops if nothing settles it."""
-    mark: str = survey.settle("decimal", lambda survey: _settle(survey, whole))
+    mark: str = survey.settle("decimal", lambda survey: _settle(survey, whole), _unclear)
     return mark
+
+
+def _unclear(survey: Survey) -> Witness | None:
+    return survey.first(lambda text: _matches(survey, text, _AMBIGUOUS))
 
 
 def _settle(survey: Survey, whole: bool) -> str:
@@ -114,7 +118,7 @@ def _settle(survey: Survey, whole: bool) -> str:
     if len(proven) == 1:
         survey.inferred["decimal"] = mark = proven.pop()
         return mark
-    unclear = survey.first(lambda text: _matches(survey, text, _AMBIGUOUS))
+    unclear = _unclear(survey)
     if not unclear:
         return "."
     if proven:

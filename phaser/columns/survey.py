@@ -1,6 +1,7 @@
 """Questions about a whole column, such as whether `1,234` is a little over one."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 from weakref import ref
@@ -9,6 +10,7 @@ import polars as pl
 
 from phaser.errors import TableError
 from phaser.table import Origin
+from phaser.table.joined_files import FILES, files_in
 from phaser.table.text import text_of
 from phaser.table.typed_cells import TypedCell
 
@@ -49,15 +51,63 @@ class Survey:
         self._numbers = numbers
         self._answers = dict(self.origin.settled.get(name, {}))
 
-    def settle(self, question: str, answer: Callable[["Survey"], Any]) -> Any:
+    def settle(
+        self,
+        question: str,
+        answer: Callable[["Survey"], Any],
+        at_stake: Callable[["Survey"], Witness | None] | None = None,
+    ) -> Any:
+        """`at_stake` finds a cell that the answer bears on. Each file that has one must agree."""
         if question not in self._answers:
             try:
-                self._answers[question] = answer(self)
+                self._answers[question] = (
+                    self._agreed(question, answer, at_stake)
+                    if at_stake and FILES in self.origin.conventions
+                    else answer(self)
+                )
             except TableError as error:
                 self._answers[question] = error
         if isinstance(found := self._answers[question], TableError):
             raise found.with_traceback(None)
         return found
+
+    def _agreed(
+        self,
+        question: str,
+        answer: Callable[["Survey"], Any],
+        at_stake: Callable[["Survey"], Witness | None],
+    ) -> Any:
+        if not (witness := at_stake(self)):
+            return answer(self)
+        advice = f"Give the column {question}=, or read and convert the files in separate steps."
+        if not (self._numbers and self.origin.conventions[FILES]):
+            why = f"{witness} goes by the rest of its file, but which file that is has been lost."
+            raise self.ambiguous(witness, f"{why} {advice}")
+        found: dict[Any, str] = {}
+        for place, alone in self._each_file():
+            if witness := at_stake(alone):
+                try:
+                    found.setdefault(answer(alone), f"{witness} of {place}")
+                except TableError as error:
+                    error.message = f"In {place}, {error.message}"
+                    raise
+                if len(found) > 1:
+                    why = f"{' and '.join(found.values())} are not spelt the same way."
+                    raise self.ambiguous(witness, f"{why} {advice}")
+        [self.inferred[question]] = found
+        return self.inferred[question]
+
+    def _each_file(self) -> Iterator[tuple[str, "Survey"]]:
+        spans = [(numbers.min(), numbers.max()) for numbers in self._numbers]
+        for file in files_in(self.origin):
+            parts, numbers = [], []
+            for index, (low, high) in enumerate(spans):
+                if isinstance(low, int) and isinstance(high, int) and file.overlaps(low, high):
+                    own = self._numbers[index].is_between(file.first, file.last)
+                    parts.append(self._parts[index].filter(own))
+                    numbers.append(self._numbers[index].filter(own))
+            origin = replace(self.origin, semicolons=file.semicolons, conventions=file.conventions)
+            yield file.place, Survey(self.name, parts, numbers, origin, self.embedded)
 
     def first(self, test: Callable[[pl.Series], pl.Series]) -> Witness | None:
         """The first text cell for which `test` is true."""

@@ -7,6 +7,7 @@ import polars as pl
 
 from phaser.columns import Column
 from phaser.columns.by_dtype import column_for
+from phaser.columns.unconverted import DATE
 from phaser.contracts.checks import CellCheck
 from phaser.contracts.dtypes import (
     BOOLEAN,
@@ -22,6 +23,7 @@ from phaser.contracts.files.types.time import TimeColumn
 from phaser.contracts.operands import ColumnReference
 from phaser.contracts.schema import Dtype, alternatives
 from phaser.table import Table
+from phaser.table.native import native
 
 if TYPE_CHECKING:
     from phaser.contracts.contract import Contract
@@ -54,8 +56,8 @@ def extra_columns(contract: "Contract", table: Table) -> list[Column]:
             continue
         if declared.get(name):
             column = _as_declared(table.column(name), alternatives(declared[name]))
-        elif name in compared and found == pl.String:
-            column = _as_compared(table.column(name), compared[name])
+        elif name in compared and found in (pl.String, pl.Object):
+            column = _as_compared(native(table.column(name)), compared[name])
         else:
             continue
         columns += [column] if column else []
@@ -105,9 +107,11 @@ def _cell_checks(contract: "Contract") -> Iterator[CellCheck]:
 
 
 def _as_compared(cells: pl.Series, family: str | None) -> Column | None:
-    text = cells.filter(cells != "").alias("")
+    if cells.dtype != pl.String:
+        return None
+    text = cells.alias("").replace("", None).drop_nulls()
     if family is None:
-        dated = text.str.contains(r"\d[-/.]\d+[-/.]\d").sum() > len(text) * _MOSTLY
+        dated = text.str.contains(rf"\d[-/.]\d+[-/.]\d|{DATE}").sum() > len(text) * _MOSTLY
         family = MOMENT if dated else NUMBER
     dtypes = {
         NUMBER: pl.Int64() if family == NUMBER and _all_whole(text) else pl.Float64(),

@@ -14,8 +14,18 @@ from phaser.formats.base import MALFORMED, RAW_TEXT, REASONS, Loaded
 from phaser.formats.csv.raw import split_row
 from phaser.formats.json_read import record_in
 from phaser.formats.kinds import TEXT, value_of
-from phaser.formats.rejects import ADDED, CELL_TYPES, ENTRY, READ_AS, TYPES, without_apostrophes
+from phaser.formats.rejects import (
+    ADDED,
+    CELL_TYPES,
+    ENCODING,
+    ENTRY,
+    READ_AS,
+    TYPES,
+    without_apostrophes,
+)
 from phaser.table import PHASER_ROW_NUM, Table
+from phaser.table.joined_files import FILES
+from phaser.table.text import as_text
 from phaser.table.values import overlay, series_of
 
 Note = dict[str, dict[str, Any]]
@@ -58,11 +68,12 @@ def restored(loaded: Loaded, known: Note) -> Loaded:
     if not is_rejects(table := loaded.table):
         return loaded
     notes = notes_of(table)
+    _refuse_unlike(table, notes)
     first = next(iter(notes.values()), {}) | known
     rows = _Rows(table, notes, first)
     table = table.with_pieces(map(rows.restore, table.chunks))
     conventions = {
-        key: part for key, part in first.items() if key not in (TYPES, CELL_TYPES, ADDED)
+        key: part for key, part in first.items() if key not in (TYPES, CELL_TYPES, ADDED, FILES)
     }
     # Whichever way this file was saved, its cells are spelt as those of the first source.
     semicolons = rows.spelling.get("delimiter") == ";"
@@ -80,6 +91,42 @@ def restored(loaded: Loaded, known: Note) -> Loaded:
         table = table.filter(~table.has(bad["row_num"]))
     loaded.table = table
     return loaded
+
+
+def _refuse_unlike(table: Table, notes: Mapping[str, Note]) -> None:
+    """All the rows are read in one way, which must be the way of each."""
+    meanings = [_meaning(note) for note in notes.values()]
+    unlike = any(meaning != meanings[0] for meaning in meanings)
+    for chunk in table.select([n for n in (REASONS, READ_AS) if n in table.headers]).chunks:
+        reasons = as_text(chunk[REASONS])
+        # A row that was typed in has no reasons, and goes by the others.
+        bare = (
+            reasons.filter(as_text(chunk[READ_AS]).fill_null("") == "")
+            if READ_AS in chunk
+            else reasons
+        )
+        if bare.str.contains(READ_AS, literal=True).any():
+            raise TableError(
+                f"This rejects file has rows that have lost their {READ_AS}, which says how their "
+                "cells are read and which phase takes them. Keep that column as it was written, "
+                "or correct the first source and run the whole pipeline.",
+                code="rejects",
+            )
+        unlike |= any(meanings) and bool((bare != "").any())
+    if unlike:
+        raise TableError(
+            f"This rejects file has rows that differ in {READ_AS}, so it mixes the rejects of "
+            "different phases or sources. Feed each rejects file back by itself.",
+            code="rejects",
+        )
+
+
+def _meaning(note: Note) -> dict[str, Any]:
+    """What a note says that cannot differ from row to row."""
+    apart = (TYPES, CELL_TYPES, ADDED, ENCODING, ENTRY, FILES)
+    entry = note.get(ENTRY, {})
+    phase = {ENTRY: entry.get("phase")} if entry.get("after") else {}
+    return {key: part for key, part in note.items() if key not in apart} | phase
 
 
 class _Rows:

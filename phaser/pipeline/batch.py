@@ -4,11 +4,18 @@ import errno
 import glob
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from phaser.errors import PhaserError
 from phaser.formats.files import FilePath
 from phaser.formats.registry import extension_of, format_by_extension
+from phaser.formats.staging import is_stream
+from phaser.pipeline.job import Node
+
+
+class Found(type(Path())):  # type: ignore[misc]  # Path itself takes subclasses from 3.12.
+    """A file that nobody named: it was in a folder, or matched a pattern."""
 
 
 def is_many(source: FilePath) -> bool:
@@ -28,7 +35,7 @@ def files_of(sources: FilePath | Iterable[FilePath]) -> list[Path]:
         elif is_many(source):
             found = list(map(Path, glob.glob(os.fspath(source), recursive=True)))  # noqa: PTH207
         elif path.exists():
-            files.append(path)
+            files.append(source if isinstance(source, Found) else path)
             continue
         else:
             raise FileNotFoundError(errno.ENOENT, "There is no such file", os.fspath(source))
@@ -38,12 +45,28 @@ def files_of(sources: FilePath | Iterable[FilePath]) -> list[Path]:
         )
         if not found:
             raise PhaserError(f"There are no data files in {os.fspath(source)!r}.")
-        files += found
+        files += map(Found, found)
     return list({file.resolve(): file for file in files}.values())
 
 
 def stem_of(file: Path) -> str:
     return file.name.removesuffix(extension_of(file.name))
+
+
+def with_own_files(node: Node, stem: str) -> Node:
+    """The node for one file of a batch, whose outputs must not replace those of another."""
+
+    def own(path: Path) -> Path:
+        if is_stream(path):
+            return path
+        return path.with_name(f"{stem_of(path)}_{stem}{path.name.removeprefix(stem_of(path))}")
+
+    target, letters = node.target, node.dead_letters
+    return replace(
+        node,
+        target=target and target._replace(path=own(target.path)),
+        dead_letters=letters and letters._replace(path=own(letters.path)),
+    )
 
 
 def outputs_of(

@@ -10,6 +10,7 @@ from typing import Any
 
 import polars as pl
 
+from phaser.columns.request import among_strangers
 from phaser.errors import PhaserError, TableError, listing
 from phaser.formats.base import Loaded
 from phaser.formats.files import read_table
@@ -18,6 +19,7 @@ from phaser.pipeline.job import Feed, Files
 from phaser.table import PHASER_ROW_NUM, Origin, Table
 from phaser.table.chunk import Chunk
 from phaser.table.convert import frame_of
+from phaser.table.joined_files import FILES, files_note
 from phaser.table.names import header_key
 from phaser.table.text import as_text
 from phaser.table.values import nulls
@@ -67,8 +69,12 @@ class OpenFeed:
         return parts[0] if len(parts) == 1 else self._joined(parts), notes
 
     def _read(self, file: Source) -> Loaded:
+        request = self._feed.request
+        if len(self.files) > 1:
+            # Any of the others may have text that would mislead a column.
+            request = request._replace(typed=among_strangers(request.typed))
         try:
-            return read_table(file, self._feed.request)
+            return read_table(file, request)
         except PermissionError:
             message = f"There is no permission to read {file.name}."
             raise TableError(message, code="unreadable") from None
@@ -102,9 +108,13 @@ class OpenFeed:
             if part.malformed.height:
                 malformed.append(part.malformed.with_columns(pl.col("row_num") + offset))
             offset += count
-        semicolons = any(part.table.origin.semicolons for part in parts)
+        origins = [part.table.origin for part in parts]
         origin = replace(
-            model.origin, last_number=offset, lines=pl.concat(lines), semicolons=semicolons
+            model.origin,
+            last_number=offset,
+            lines=pl.concat(lines),
+            semicolons=any(each.semicolons for each in origins),
+            conventions={**model.origin.conventions, FILES: files_note(origins)},
         )
         table = replace(model.with_chunks(chunks).unified(), origin=origin)
         return Loaded(table, pl.concat(malformed, how="diagonal") if malformed else pl.DataFrame())

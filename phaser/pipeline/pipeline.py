@@ -10,7 +10,7 @@ from threading import Event
 from typing import TYPE_CHECKING, Any
 
 from phaser.columns.base import as_list
-from phaser.columns.request import cells_wanted
+from phaser.columns.request import among_strangers, cells_wanted
 from phaser.context import Context
 from phaser.errors import DataException, PhaserError
 from phaser.extras import Extra
@@ -92,6 +92,8 @@ class Pipeline:
     memory_limit: int | str = MEMORY_LIMIT
     # Called with what is being done, and how many of how many rows are done.
     progress: Progress | None = None
+    # In a batch, what tells this file's outputs from the others'.
+    _batch_stem: str | None = None
 
     def __init__(
         self,
@@ -228,7 +230,7 @@ class Pipeline:
         results, cells = [], 0
         for file, output in zip(files, outputs, strict=True):
             single = copy(self)
-            single.source, single.output = file, output
+            single.source, single.output, single._batch_stem = file, output, stem_of(file)
             single.working_dir = self.working_dir and Path(
                 self.working_dir, file_stem(stem_of(file))
             )
@@ -323,14 +325,17 @@ class Pipeline:
         context.working_dir = None if self.working_dir is None else Path(self.working_dir)
         context.error_policy = parse_policy(self.error_policy) or ON_ERROR_COLLECT
 
-    def _request(self, plans: Sequence[PhasePlan]) -> Request:
+    def _request(self, plans: Sequence[PhasePlan], borrowers: Sequence[PhasePlan] = ()) -> Request:
+        """`plans` get the rows. `borrowers` only look things up in them."""
         columns = next(filter(None, map(first_columns, plans)), [])
         declared = [column.header_keys() for column in columns]
         optional = [column.header_keys() for column in columns if not column.required]
         # A phase with nothing in it, such as a YAML extract, hands its rows on unseen.
         busy = [plan for plan in plans if plan.columns or plan.steps]
         first = first_columns(busy[0]) if busy else []
-        typed = cells_wanted(first, (column for plan in busy for column in all_columns(plan)))
+        later = (column for plan in (*busy, *borrowers) for column in all_columns(plan))
+        typed = cells_wanted(first, later)
+        typed = among_strangers(typed) if borrowers else typed
         return Request(
             ReadOptions.of(self.read_options), declared, self.chunk_rows, optional, typed
         )

@@ -17,6 +17,7 @@ from phaser.formats.rejects import ADDED, ENTRY, TYPES
 from phaser.formats.rejects_signs import might_be_rejects
 from phaser.formats.source import Source, is_file_source
 from phaser.phase.plan import PhasePlan
+from phaser.pipeline.batch import Found
 from phaser.pipeline.job import RECORD, Feed, Files, Node
 from phaser.pipeline.outline import outline
 from phaser.pipeline.wiring import needed_sources
@@ -54,6 +55,14 @@ def reentered(nodes: list[Node], request_for: Callable[[list[PhasePlan]], Reques
         if len({entry.name for entry, _ in found}) > 1:
             raise _refusal(files[0], "the files that are read with it belong in another phase")
         if found and (entry := found[0][0]) is not chain[0]:
+            if isinstance(feed.source, Files | Found) or not files[0].path:
+                # Anybody can write a note, so only the one who names the file can vouch for it.
+                raise _refusal(
+                    files[0],
+                    f"its rows would skip the phases before {entry.name!r}, which an uploaded or "
+                    "open file, or one found through a folder or a pattern, may not do",
+                    "If you trust it, give the file's own path",
+                )
             nodes = _starting_at(entry, nodes, files[0], found[0][1])
             request = request_for([n.plan for n in _from(nodes, entry.name)])
             request = request._replace(options=feed.request.options, known=found[0][1])
@@ -171,6 +180,13 @@ def _starting_at(entry: Node, nodes: list[Node], file: Source, known: Note) -> l
         if node.name in wanted:
             wanted.update(node.side_inputs if node is entry else node.parents)
     kept = [node for node in nodes if node.name in wanted]
+    for node in _line_to(nodes, entry):
+        if late := [s.__name__ for s in node.plan.steps if getattr(s, "deferred", False)]:
+            raise _refusal(
+                file,
+                f"its rows go in at {entry.name!r}, so they would miss {listing(late)} in "
+                f"{node.name!r}, which takes only the rows that pass the whole run",
+            )
     made = {output.name for node in nodes if node not in kept for output in node.plan.outputs}
     needs = [f"the rows of {name!r}" for name in sorted(wanted & passed)]
     needs += [f"the extra {n!r}" for n in needed_sources([n.plan for n in kept]) if n in made]

@@ -90,4 +90,7 @@ def _literal(value: Any) -> str:
     text = text_of(value) or ""
     if isinstance(value, bool) or (isinstance(value, int | float | Decimal) and text[-1].isdigit()):
         return f" {text} "
+    if _NUMBER.fullmatch(text):
+        # In brackets, it is a number beside a column of numerals, and text beside any other.
+        return f" ('{text}') "
     return " '" + text.replace("'", "''") + "' "

@@ -5,14 +5,15 @@ from typing import Any
 
 import polars as pl
 
+from phaser.columns.unconverted import survey_of
 from phaser.errors import suggestion
 from phaser.quality.assertions import unmet
 from phaser.quality.custom import run_custom
-from phaser.quality.metrics import METRICS, Unmeasurable
+from phaser.quality.metrics import AGGREGATES, METRICS, Unmeasurable, as_numbers
 from phaser.quality.rule import CUSTOM, EXPRESSION, QualityRule, quality_rules
-from phaser.quality.sql_readings import failing_rows
+from phaser.quality.sql_readings import failing_rows, table_of
 from phaser.quality_report import Outcome, QualityReport
-from phaser.table import PHASER_ROW_NUM
+from phaser.table import PHASER_ROW_NUM, Table
 
 
 def unprocessed_report(rules: Any, scope: str = "contract") -> QualityReport:
@@ -25,9 +26,16 @@ def unprocessed_report(rules: Any, scope: str = "contract") -> QualityReport:
 
 
 def evaluate_quality(
-    rules: Any, frame: pl.DataFrame, scope: str = "contract", *, report: QualityReport | None = None
+    rules: Any,
+    frame: pl.DataFrame,
+    scope: str = "contract",
+    *,
+    report: QualityReport | None = None,
+    source: Table | None = None,
 ) -> QualityReport:
     """Run every rule. A `report` keeps its scope and is refilled, so it outlasts an interruption.
+
+    `source` is the table that `frame` was taken from, which tells how its text is spelt.
 
     >>> rules = [{"name": "fees", "rule": "sum", "column": "fee", "mustBeLessThan": 10}]
     >>> evaluate_quality(rules, pl.DataFrame({"fee": [2, 3]})).outcomes[0].observed
@@ -39,7 +47,7 @@ def evaluate_quality(
     report.total_rules, report.outcomes = len(rules), []
     frame = _only(frame, [name for name in frame.columns if name != PHASER_ROW_NUM])
     for rule in rules:
-        report.outcomes.append(_outcome(rule, frame))
+        report.outcomes.append(_outcome(rule, frame, source))
     return report
 
 
@@ -48,11 +56,11 @@ def _only(frame: pl.DataFrame, names: list[str]) -> pl.DataFrame:
     return pl.DataFrame(columns) if columns else pl.DataFrame(height=frame.height)
 
 
-def _outcome(rule: QualityRule, frame: pl.DataFrame) -> Outcome:
+def _outcome(rule: QualityRule, frame: pl.DataFrame, source: Table | None) -> Outcome:
     if rule.skip_reason:
         return Outcome(rule.name, rule.severity, None, rule.skip_reason)
     try:
-        return _judge(rule, _needed(rule, frame))
+        return _judge(rule, _needed(rule, frame), source)
     except Unmeasurable as error:
         message = str(error)
     except pl.exceptions.PolarsError:
@@ -72,13 +80,16 @@ def _needed(rule: QualityRule, frame: pl.DataFrame) -> pl.DataFrame:
     return frame if names is None else _only(frame, names)
 
 
-def _judge(rule: QualityRule, frame: pl.DataFrame) -> Outcome:
+def _judge(rule: QualityRule, frame: pl.DataFrame, source: Table | None) -> Outcome:
     options = rule.options
     if rule.type == CUSTOM:
         return _judge_custom(rule, frame)
     if rule.type == EXPRESSION:
-        observed, rows = failing_rows(options["expression"], frame)
+        observed, rows = failing_rows(options["expression"], frame, source)
     else:
+        if source and options["rule"] in AGGREGATES:
+            survey = survey_of(table_of(frame, source), options["column"])
+            frame = as_numbers(frame.to_series(), survey).to_frame()
         observed, rows = METRICS[options["rule"]].measure(options, frame)
     broken = " and ".join(unmet(rule.assertions or {"mustBe": 0}, observed))
     count = max(rows, 1) if broken else 0

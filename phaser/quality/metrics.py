@@ -1,15 +1,15 @@
 """The built-in measurements. Each takes a rule's options and the columns that it names."""
 
 import math
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 import polars as pl
 
-from phaser.columns import DecimalColumn, FloatColumn
 from phaser.columns.survey import Survey
+from phaser.columns.unconverted import read_numbers
 from phaser.errors import TableError
 from phaser.rules import AllowedValues, Pattern, Rule, Unique, failures
 from phaser.table import Table
@@ -21,6 +21,28 @@ Options = Mapping[str, Any]
 
 class Unmeasurable(Exception):
     """The rule has no observed value for this data, so it fails. The message says why."""
+
+
+class Ambiguous(Unmeasurable):
+    """A column's text has two readings. Only `stop`, the typed column's error, quotes a cell."""
+
+    def __init__(self, stop: TableError) -> None:
+        super().__init__(
+            f"column {stop.column!r} is ambiguous: nothing settles its decimal mark or its order "
+            "of day and month; declare its type under columns, with decimal or dayfirst"
+        )
+        self.stop = stop
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Unmeasurable, self.args
+
+
+@contextmanager
+def unless_ambiguous() -> Iterator[None]:
+    try:
+        yield
+    except TableError as stop:
+        raise Ambiguous(stop) from None
 
 
 class Measure(NamedTuple):
@@ -102,27 +124,20 @@ def _repeats(options: Options, frame: pl.DataFrame) -> int:
     return present.height - present.n_unique() if present.height else 0
 
 
-def as_numbers(values: pl.Series) -> pl.Series:
+def as_numbers(values: pl.Series, survey: Survey | None = None) -> pl.Series:
     """The column as numbers; text is read as a number column would read it."""
-    values = native(values)
-    if values.dtype.is_numeric():
-        return values
-    cells = values.alias("")
-    # Decimals first, so that 0.1 and 0.2 in a file add up to 0.3.
-    for column in (DecimalColumn("value"), FloatColumn("value")):
-        try:
-            numbers, failed = column.cast_many(cells, Survey(values.name, [cells]))
-        except TableError:
-            break
-        if failed is None or failed.is_empty():
-            if numbers.null_count() == len(numbers):
-                return pl.Series(values.name, dtype=pl.Int64).clear(len(numbers))
-            if numbers.dtype.is_numeric():
-                return numbers.alias(values.name)
-    raise Unmeasurable(
-        f"column {values.name!r} has values that are not plainly numbers; "
-        "declare its type under columns to find them"
-    )
+    if (plain := native(values)).dtype.is_numeric():
+        return plain
+    with unless_ambiguous():
+        numbers = read_numbers(values, survey or Survey(values.name, [values.alias("")]))
+    if numbers is None:
+        raise Unmeasurable(
+            f"column {values.name!r} has values that are not plainly numbers; "
+            "declare its type under columns to find them"
+        )
+    if numbers.null_count() == len(numbers):
+        return pl.Series(values.name, dtype=pl.Int64).clear(len(numbers))
+    return numbers.alias(values.name)
 
 
 def _aggregate(name: str) -> Metric:
@@ -161,6 +176,7 @@ def _widened(floats: pl.Series) -> pl.Series:
     return floats if floats.dtype == pl.Float64 else floats.cast(pl.String).cast(pl.Float64)
 
 
+AGGREGATES = ("min", "max", "mean", "sum")
 METRICS: dict[str, Metric] = {
     "row_count": Metric(lambda options, frame: Measure(frame.height)),
     "null_rate": _counting(_missing, unit="fraction"),
@@ -168,5 +184,5 @@ METRICS: dict[str, Metric] = {
     "value_count": _counting(_listed, "values"),
     "invalid_count": _counting(_invalid, "values", "pattern"),
     "unique_check": _counting(_repeats, columns=("column", "columns")),
-    **{name: _aggregate(name) for name in ("min", "max", "mean", "sum")},
+    **{name: _aggregate(name) for name in AGGREGATES},
 }

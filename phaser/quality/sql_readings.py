@@ -1,6 +1,5 @@
 """Ways to read a table's text columns so that a SQL expression makes sense of them."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -8,18 +7,25 @@ from itertools import combinations, islice
 
 import polars as pl
 
-from phaser.quality.metrics import Measure, Unmeasurable, as_numbers
+from phaser.columns.number_text import decimal_mark
+from phaser.columns.unconverted import (
+    DATE,
+    has_unordered_dates,
+    mostly,
+    read_dates,
+    survey_of,
+    texts,
+)
+from phaser.quality import sql_mentions
+from phaser.quality.metrics import Ambiguous, Measure, Unmeasurable, as_numbers, unless_ambiguous
 from phaser.quality.sql import ENGINE_ERRORS, is_row_wise
 from phaser.quality.sql_values import Computed, Manner, computed
 from phaser.table import Table
-from phaser.table.native import native_frame
-from phaser.table.values import split_like
+from phaser.table.native import native
 
 # With a leading zero, it is a code.
 _PLAIN_NUMBER = r"^\s*(?:[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)?\s*$"
 _NUMERAL = r"^\s*[-+]?(?:[0-9][0-9.,]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\s*$"
-_ORDERS = re.compile(r"(?i)[<>]|\bbetween\b|\b(?:min|max|greatest|least)\s*\(|\border\s+by\b")
-_TEXT_CALL = re.compile(r"(?i)\b(?:\w*length|cast|substr\w*|left|right|strpos|count)\s*\([^()]*\)")
 _READINGS_TRIED = 64
 _NARROW = (pl.Int8, pl.Int16, pl.Int32, pl.UInt8, pl.UInt16, pl.UInt32)
 
@@ -45,8 +51,16 @@ def readings(table: Table, text: str, numbers_first: bool = True) -> Iterator[Re
 
     Each column is judged whole, so that no reading depends on how the table is cut up.
     """
-    table = _ordered_as_numbers(table, text)
-    numeric = {n: found for n in table.headers if (found := plain_numbers(table, n)) is not None}
+    given = table.with_columns(_needing_types(table, text))
+    table = given.with_native_types()
+    numeric = {}
+    for name in table.headers:
+        try:
+            if _is_plain(table, name):
+                numeric[name] = _plain_numbers(given, name)
+        except Unmeasurable as error:
+            if isinstance(error, Ambiguous) and not sql_mentions.only_as_text(text, name):
+                raise
     for loosely in (False, True):
         ends = (len(numeric), 0) if numbers_first and not loosely else (0, len(numeric))
         sizes = dict.fromkeys([*ends, *range(len(numeric) - 1, 0, -1)])
@@ -65,12 +79,18 @@ def readings(table: Table, text: str, numbers_first: bool = True) -> Iterator[Re
             )
 
 
-def failing_rows(text: str, frame: pl.DataFrame) -> Measure:
+def table_of(frame: pl.DataFrame, source: Table | None) -> Table:
+    """`frame` as one chunk, with what `source` knows of the same rows."""
+    if not (source and frame.width):
+        return Table.of(frame)
+    return source.with_chunks([frame.hstack([source.numbers])])
+
+
+def failing_rows(text: str, frame: pl.DataFrame, source: Table | None = None) -> Measure:
     """Rows for which the condition is false or null; 1 or 0 if it is about the whole table."""
-    frame = native_frame(frame)
-    table, dated = Table.bare(frame), any(dtype.is_temporal() for dtype in frame.dtypes)
-    for reading in readings(table, text):
+    for reading in readings(table_of(frame, source), text):
         with suppress(*ENGINE_ERRORS):
+            dated = any(dtype.is_temporal() for dtype in reading.table.schema.values())
             verdicts, faults = reading.of(reading.table.frame(), as_query=dated)
             if any(dtype not in (pl.Boolean, pl.Null) for dtype in verdicts.dtypes):
                 raise Unmeasurable("the expression is not true or false; add a comparison")
@@ -82,59 +102,74 @@ def failing_rows(text: str, frame: pl.DataFrame) -> Measure:
             rows = int(verdicts.select((~good).sum()).item())
             return Measure(rows, rows)
     # The engine's own words may quote a cell.
-    types = ", ".join(f"{name} is {dtype.base_type()}" for name, dtype in frame.schema.items())
+    types = ", ".join(f"{c.name} is {native(c).dtype.base_type()}" for c in frame)
     raise Unmeasurable(f"the expression cannot be evaluated on this data ({types})")
 
 
-def _texts(table: Table, name: str) -> Iterator[pl.Series]:
-    return (chunk.get_column(name).alias("") for chunk in table.chunks)
-
-
 def mostly_numerals(table: Table, name: str) -> bool:
-    if table.schema[name] != pl.String:
-        return False
-    counts = [
-        (int(text.str.contains(_NUMERAL).sum()), int((text != "").sum()))
-        for text in _texts(table, name)
-    ]
-    numerals, filled = map(sum, zip(*counts, strict=True))
-    return 2 * numerals >= filled > 0
+    return mostly(table, name, _NUMERAL) and not mostly(table, name, DATE)
 
 
 def numbers_of(table: Table, name: str) -> list[pl.Series]:
     """For each chunk, a text column as exact numbers. Raises `Unmeasurable`."""
     # Decimal marks and places are settled by the column as a whole.
-    return _cast(table, name, pl.Int64) or split_like(as_numbers(table.column(name)), table.chunks)
+    whole = _cast(table, name, pl.Int64)
+    return whole or table.split(as_numbers(table.column(name), survey_of(table, name)))
 
 
-def plain_numbers(table: Table, name: str) -> list[pl.Series] | None:
-    if table.schema[name] != pl.String:
-        return None
-    fractions = False
-    for text in _texts(table, name):
-        if not text.str.contains(_PLAIN_NUMBER).all():
-            return None
-        fractions |= bool(text.str.contains("[.eE]").any())
-    with suppress(Unmeasurable):
-        return (_cast(table, name, pl.Float64) if fractions else None) or numbers_of(table, name)
-    return None
+def dates_of(table: Table, name: str) -> list[pl.Series]:
+    """For each chunk, a text column as dates or datetimes. Raises `Unmeasurable`."""
+    with unless_ambiguous():
+        dates = read_dates(table, name)
+    if dates is None:
+        raise Unmeasurable(
+            f"column {name!r} has values that are not plainly dates, and as text its dates have "
+            "no order; declare its type under columns to find them"
+        )
+    return table.split(dates)
+
+
+def _is_plain(table: Table, name: str) -> bool:
+    return table.schema[name] == pl.String and all(
+        text.str.contains(_PLAIN_NUMBER).all() for text in texts(table, name)
+    )
+
+
+def _plain_numbers(table: Table, name: str) -> list[pl.Series]:
+    fractions = any(text.str.contains("[.eE]").any() for text in texts(table, name))
+    floats = _cast(table, name, pl.Float64) if fractions and _has_points(table, name) else None
+    return floats or numbers_of(table, name)
+
+
+def _has_points(table: Table, name: str) -> bool:
+    """Whether a number column would take `1.250` as Polars does."""
+    with unless_ambiguous():
+        return decimal_mark(survey_of(table, name), whole=False) == "."
 
 
 def _cast(table: Table, name: str, dtype: type[pl.DataType]) -> list[pl.Series] | None:
     parts = []
-    for cells in _texts(table, name):
-        text = cells.str.strip_chars().replace("", None)
+    for cells in map(native, table.parts(name)):
+        if cells.dtype not in (pl.String, pl.Null):
+            return None
+        text = cells.cast(pl.String).str.strip_chars().replace("", None)
         parts.append(numbers := text.cast(dtype, strict=False))
         if numbers.null_count() > text.null_count() or not numbers.is_finite().all():
             return None
     return parts
 
 
-def _ordered_as_numbers(table: Table, text: str) -> Table:
-    """Text that is mostly numerals is never put in order as text, where 9 is more than 10."""
-    clauses = re.split(
-        r"(?i)\b(?:and|or|when|then|else)\b", re.sub(r"'(?:[^']|'')*'|<>", " ", text)
+def _needing_types(table: Table, text: str) -> dict[str, list[pl.Series]]:
+    """Text is never put in order as text, where 9 is more than 10, nor cast by Polars' guesses."""
+    ordered, cast = (
+        sql_mentions.ordered(text, table.headers),
+        sql_mentions.cast(text, table.headers),
     )
-    ordering = _TEXT_CALL.sub("", " ".join(filter(_ORDERS.search, clauses)))
-    named = [n for n in table.headers if re.search(rf"(?<!\w){re.escape(n)}(?!\w)", ordering)]
-    return table.with_columns({n: numbers_of(table, n) for n in named if mostly_numerals(table, n)})
+    names = list(dict.fromkeys(ordered + cast))
+    typed = {}
+    if any(has_unordered_dates(table, name) for name in names):
+        typed = {name: dates_of(table, name) for name in names if mostly(table, name, DATE)}
+    for name in names:
+        if mostly_numerals(table, name) and (name in ordered or not _has_points(table, name)):
+            typed[name] = numbers_of(table, name)
+    return typed

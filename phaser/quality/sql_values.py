@@ -9,17 +9,21 @@ import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from datetime import datetime
 from functools import reduce
 from typing import Any, NamedTuple
 
 import polars as pl
 
+from phaser.columns.unconverted import DATE
+from phaser.quality.metrics import Unmeasurable
 from phaser.quality.sql import is_row_wise
 from phaser.quality.sql_syntax import Token, Tokens, last_operator, outline, split
 from phaser.table.values import filled_with
 
 BY_ZERO = "divides by zero"
 TOO_LARGE = "gives a whole number that is too large; cast a column to DECIMAL(38, 0)"
+TOO_SMALL = "gives a decimal too small to keep its digits; cast a column to DOUBLE"
 NOT_FINITE = "gives no finite number"
 
 _ORDERINGS = {"<", ">", "<=", ">=", "between"}
@@ -46,7 +50,16 @@ _OTHER_DATE = r"^\s*(?:[0-9]{1,2}[-/. ]\w+[-/. ]|[0-9]{4}[/.]|[A-Za-z]{3,9}\.? [
 _LONG = 40
 _SO_FAR = "__phaser_so_far__"
 _LITERAL = re.compile(r"\s*(?:([0-9]{1,18})|'[^']*')\s*")
-_NUMERAL = re.compile(r"\s*'\s*([-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)\s*'\s*")
+# A variable's numeral comes in brackets: unlike one written in quotes, it was not meant as text.
+_NUMERAL = re.compile(
+    r"\s*(\()?'\s*(?P<number>[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)\s*'(?(1)\))\s*"
+)
+_QUOTIENT_PLACES = 18
+_PRODUCT_PLACES = 24
+# Under this, a quotient has fewer than six digits left.
+_LEAST_QUOTIENT = 10.0 ** (5 - _QUOTIENT_PLACES)
+# It lifts a float that is a half to 15 digits, as 1.005 is, past that half.
+_NUDGE = "CAST('1.0000000000000007' AS DOUBLE)"
 
 
 class Computed(NamedTuple):
@@ -139,6 +152,8 @@ class _Walk:
         if (at := last_operator(tokens)) is not None:
             sign = tokens[at]
             sides = self._operands(sign.word, [tokens[:at], tokens[at + 1 :]])
+            sides = self._for_quotient(*sides) if sign.word == "/" else sides
+            sides = self._for_product(sides) if sign.word == "*" else sides
             return self._checked(sign.word, _joined(sides, [sign]), sides)
         if len(tokens) > 1 and tokens[0].word == "-" and not tokens[1].word[0].isdigit():
             [operand] = self._operands("-", [tokens[1:]])
@@ -168,6 +183,8 @@ class _Walk:
         arguments = list(map(self.visit, parts))
         if name in _ONE_TYPE:
             arguments = self._alike(arguments, ordered=name in ("greatest", "least"), choice=True)
+        if name == "round" and parts[0]:
+            arguments[0] = self._for_rounding(*arguments[:2])
         if name == "sum" and parts[0]:
             arguments = [self._widened(arguments[0], parts[0][0].word == "distinct")]
         if any(argument.faults is not None for argument in arguments[1:]):
@@ -181,6 +198,34 @@ class _Walk:
                     arguments[at] = _where(argument, reached)
                     reached &= self._values(argument.text).is_null()
         return _joined(arguments, commas)
+
+    def _for_rounding(self, number: _Piece, places: _Piece | None = None) -> _Piece:
+        """Halves go away from zero, as those of decimals do. Polars takes a float's to even."""
+        number = _unquoted(number)
+        if not (dtype := self._type(number.text)).is_float():
+            return number
+        text = number.text
+        if dtype != pl.Float64:
+            text = f"CAST(CAST({text} AS VARCHAR) AS DOUBLE)"
+        digits = int(places.text) if places and places.text.strip().isdigit() else 0
+        small = f"ABS({text}) < CAST('1e{14 - digits}' AS DOUBLE)"
+        return number._replace(text=f"({text}) * CASE WHEN {small} THEN {_NUDGE} ELSE 1 END")
+
+    def _for_quotient(self, dividend: _Piece, divisor: _Piece) -> list[_Piece]:
+        """Polars gives a decimal quotient only a few more places than its dividend has."""
+        top, bottom = self._type(dividend.text), self._type(divisor.text)
+        exact = all(dtype.is_decimal() or dtype.is_integer() for dtype in (top, bottom))
+        if exact and pl.Decimal in (top, bottom) and getattr(top, "scale", 0) < _QUOTIENT_PLACES:
+            text = f" CAST({dividend.text} AS DECIMAL(38, {_QUOTIENT_PLACES}))"
+            dividend = dividend._replace(text=text)
+        return [dividend, divisor]
+
+    def _for_product(self, factors: list[_Piece]) -> list[_Piece]:
+        """A product has the places of both factors: too many, for two quotients."""
+        places = [getattr(self._type(factor.text), "scale", 0) for factor in factors]
+        if max(places) < _QUOTIENT_PLACES or sum(places) <= _PRODUCT_PLACES:
+            return factors
+        return [factor._replace(text=f" CAST({factor.text} AS DOUBLE)") for factor in factors]
 
     def _widened(self, summed: _Piece, distinct: bool) -> _Piece:
         text = summed.text.lstrip()[len("distinct") * distinct :]
@@ -226,22 +271,38 @@ class _Walk:
         """Values of one type: if the others are numbers, so are the quoted numerals."""
         texts = {p.text for p in pieces if p.text.strip() and not _NUMERAL.fullmatch(p.text)}
         types = {text: self._type(text) for text in texts}
-        if not choice and any(dtype.is_numeric() for dtype in types.values()):
+        self._check_dates(types, ordered)
+        variable = any((found := _NUMERAL.fullmatch(p.text)) and found[1] for p in pieces)
+        variable = variable and all(t.is_numeric() or self._as_number(x) for x, t in types.items())
+        if not choice and (variable or any(dtype.is_numeric() for dtype in types.values())):
             cast = {text: number for text in texts if (number := self._as_number(text))}
             pieces = [piece._replace(text=cast.get(piece.text, piece.text)) for piece in pieces]
             types |= {text: self._manner.numerals[_name(text)] for text in cast}
         # Polars refuses other numbers beside text, but would spell a decimal out.
         decimal = any(dtype.is_decimal() for dtype in types.values())
-        if ordered and decimal and pl.String in types.values():
+        if (ordered or not choice) and decimal and pl.String in types.values():
             raise pl.exceptions.ComputeError("cannot compare text with a number")
         if ordered and any(map(_ISO_DATE.match, texts)):
             for text in (text for text in texts if types[text] == pl.String):
                 if self._values(text).str.contains(_OTHER_DATE).any():
                     raise pl.exceptions.ComputeError("dates spelt this way have no order as text")
         numeric = all(dtype.is_numeric() for dtype in types.values())
-        if numeric and (ordered or choice or decimal or self._manner.loosely):
+        if numeric and (ordered or choice or decimal or variable or self._manner.loosely):
             return list(map(_unquoted, pieces))
         return pieces
+
+    def _check_dates(self, types: Mapping[str, pl.DataType], ordered: bool) -> None:
+        """A date in the expression has no column to settle its order of day and month."""
+        dated = any(dtype in (pl.Date, pl.Datetime) for dtype in types.values())
+        for text in types if dated or ordered else ():
+            if types[text] != pl.String or not _LITERAL.fullmatch(text):
+                continue
+            spelt = text.strip()[1:-1]
+            if (dated or re.match(DATE, spelt)) and not _is_iso(spelt):
+                raise Unmeasurable(
+                    f"{spelt!r}, in the expression or a variable, is not a date in ISO form; "
+                    "write it like '2024-01-31'"
+                )
 
     def _as_number(self, text: str) -> str | None:
         """SQL for the numbers of a text column of numerals, if `text` is one."""
@@ -272,8 +333,20 @@ class _Walk:
             half = 2.0 ** (int(re.sub(r"\D", "", str(result.dtype))) - 1)
             error = _WRAPPING[name](*given) - result.cast(pl.Float64)
             fault = _fault(error.abs() > half, TOO_LARGE)
+        elif name == "/" and isinstance(result.dtype, pl.Decimal):
+            top, bottom = (self._values(operand.text).cast(pl.Float64) for operand in operands)
+            least = _LEAST_QUOTIENT * 10.0 ** (_QUOTIENT_PLACES - result.dtype.scale)
+            fault = _fault((top != 0) & ((top / bottom).abs() < least), TOO_SMALL)
         self._chain = whole.text, result
         return whole._replace(faults=_first([whole.faults, fault]))
+
+
+def _is_iso(text: str) -> bool:
+    try:
+        datetime.fromisoformat(text)
+    except ValueError:
+        return False
+    return True
 
 
 def _name(text: str) -> str:
@@ -282,7 +355,7 @@ def _name(text: str) -> str:
 
 def _unquoted(piece: _Piece) -> _Piece:
     numeral = _NUMERAL.fullmatch(piece.text)
-    return _Piece(f" {numeral[1].removeprefix('+')} ") if numeral else piece
+    return _Piece(f" {numeral['number'].removeprefix('+')} ") if numeral else piece
 
 
 def _joined(pieces: Sequence[_Piece], marks: Tokens = ()) -> _Piece:

@@ -1,7 +1,12 @@
 """A sheet's numbers, dates and booleans: text to a step, and values to a typed column."""
 
+from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Any, ClassVar, NamedTuple
+
+import polars as pl
+
+from phaser.table.values import series_of
 
 
 class TypedCell(str):
@@ -51,3 +56,15 @@ class CellsWanted(NamedTuple):
     always: bool
     # Nothing looks at them before it does, so they need not pass for text.
     as_values: bool = False
+
+
+def still_typed(values: pl.Series, given: Iterable[pl.Series]) -> pl.Series:
+    """What an expression made of the columns `given`, with the typed cells that it only copied."""
+    sources = [column for column in given if column.dtype == pl.Object]
+    if values.dtype != pl.String or not sources:
+        return values
+    cells = values.to_list()
+    for source in reversed(sources):
+        pairs = zip(source.to_list(), cells, strict=True)
+        cells = [old if isinstance(old, TypedCell) and old == new else new for old, new in pairs]
+    return series_of(values.name, cells)

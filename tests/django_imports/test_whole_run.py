@@ -261,3 +261,13 @@ def test_outside_a_pipeline_it_says_so(db):
 
     with pytest.raises(PhaserError, match="cannot be in a graph, or in a phase that is run alone"):
         phase.run()
+
+
+def test_rejects_of_a_later_phase_cannot_miss_the_save(db, tmp_path):
+    short = phaser.Column("name", max_length=1)
+    phases = [SAVE, Phase("Later", columns=short, error_policy="drop_row")]
+    Pipeline(tmp_path / "work", [{"name": "a"}, {"name": "bb"}], phases).run()
+    rejected = (tmp_path / "work/Later_rejected.csv").read_text()
+    (tmp_path / "fixed.csv").write_text(rejected.replace("bb", "b"))
+    with pytest.raises(PhaserError, match="would miss"):
+        Pipeline(None, tmp_path / "fixed.csv", phases).run()

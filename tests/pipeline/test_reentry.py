@@ -65,6 +65,11 @@ def run(source, phases, **options):
     return Pipeline("work", source, phases, error_policy="drop_row", **options).run()
 
 
+def saved(text):
+    Path("corrected.csv").write_text(text)
+    return "corrected.csv"
+
+
 def corrected(phases, source=SOURCE):
     run(io.StringIO(source) if isinstance(source, str) else source, phases)
     return REJECTS.read_text().replace("bad,", "ok,")
@@ -96,10 +101,10 @@ def test_rows_go_in_at_their_phase_with_their_types(name, save):
 def test_rows_that_are_rejected_again_still_know_their_phase():
     text = corrected(phases())
     with pytest.raises(DataException):
-        run(io.StringIO(text.replace("ok,", "bad,")), phases())
+        run(saved(text.replace("ok,", "bad,")), phases())
 
     again = REJECTS.read_text().replace("bad,", "ok,")
-    assert run(io.StringIO(again), phases()).to_records() == FIXED
+    assert run(saved(again), phases()).to_records() == FIXED
 
 
 def test_a_pipeline_that_starts_at_the_phase_even_if_phases_have_no_names():
@@ -108,7 +113,7 @@ def test_a_pipeline_that_starts_at_the_phase_even_if_phases_have_no_names():
     text = Path("work/Phase_2_rejected.csv").read_text().replace("bad,", "ok,")
 
     for pipeline in ([first, second], [second], [second, Phase()]):
-        assert run(io.StringIO(text), pipeline).to_records() == FIXED
+        assert run(saved(text), pipeline).to_records() == FIXED
 
 
 OSLO = datetime(2024, 7, 1, 10, tzinfo=ZoneInfo("Europe/Oslo"))
@@ -132,21 +137,21 @@ def test_every_value_comes_back(values, chunk_rows):
     run([*records, {"v": None, "state": "ok"}], pipeline, chunk_rows=chunk_rows)
     text = REJECTS.read_text().replace("bad,", "ok,")
 
-    fed = run(io.StringIO(text), pipeline, chunk_rows=chunk_rows).to_records()
+    fed = run(saved(text), pipeline, chunk_rows=chunk_rows).to_records()
     assert repr([row["v"] for row in fed]) == repr(values)
 
 
 def test_a_correction_that_is_not_of_the_type():
     text = corrected(phases()).replace("2.125", '"2,125"')
     with pytest.raises(DataException, match="'2,125' on line 2; expected a number with a decimal"):
-        run(io.StringIO(text), phases())
+        run(saved(text), phases())
 
 
 def test_a_value_that_text_cannot_hold():
     pipeline = [Phase("First", columns=Column("state")), Check]
     text = corrected(pipeline, [{"v": Fraction(1, 3), "state": s} for s in ("ok", "bad")])
     with pytest.raises(DataException, match=r"type Fraction.*run the whole pipeline"):
-        run(io.StringIO(text), pipeline)
+        run(saved(text), pipeline)
 
 
 @context_step
@@ -188,7 +193,7 @@ def refuse_new(row):
 def test_what_cannot_be_done_rightly_is_refused(pipeline, fed_to, words):
     text = corrected(pipeline)
     with pytest.raises(PhaserError, match=f"{words}.*run the whole pipeline"):
-        run(io.StringIO(text), fed_to or pipeline)
+        run(saved(text), fed_to or pipeline)
 
 
 def test_a_file_of_the_first_release_is_known_by_its_name():
@@ -235,4 +240,37 @@ def test_a_corrected_number_cell_of_a_workbook_is_still_a_number():
     run("in.xlsx", pipeline)
     text = REJECTS.read_text().replace("2.125", "1.250")
 
-    assert run(io.StringIO(text), pipeline).to_records() == [{"fee": 1.25}]
+    assert run(saved(text), pipeline).to_records() == [{"fee": 1.25}]
+
+
+def two_rejects():
+    Path("two.csv").write_text("v;n\n1,5;1\n1.250;x\n2,5;50\n")
+    phases = [
+        Phase("A", columns=[FloatColumn("v"), FloatColumn("n")]),
+        Phase("B", columns=FloatColumn("n", max_value=10)),
+    ]
+    Pipeline("two", "two.csv", phases, error_policy="drop_row").run()
+    return phases, *(Path(f"two/{name}_rejected.csv").read_text().splitlines() for name in "AB")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_rejects_of_two_phases_cannot_be_pasted_together(order):
+    phases, *files = two_rejects()
+    top, bottom = files[::order]
+    Path("both.csv").write_text("\n".join(top + bottom[1:]))
+    with pytest.raises(DataException, match="mixes the rejects"):
+        Pipeline(None, "both.csv", phases).run()
+
+
+def test_only_a_file_given_by_its_path_skips_phases():
+    phases, _, later = two_rejects()
+    text = "\n".join(later).replace("50", "5")
+    Path("inbox").mkdir()
+    Path("inbox/fixed.csv").write_text(text)
+    for many in ("inbox", "inbox/*.csv"):
+        with pytest.raises(PhaserError, match="give the file's own path"):
+            Pipeline(phases=phases).run_many(many, None)
+    with pytest.raises(PhaserError, match="give the file's own path"):
+        Pipeline(None, io.StringIO(text), phases).run()
+    [result] = Pipeline(phases=phases).run_many(["inbox/fixed.csv"], None)
+    assert result.to_records() == [{"v": 2.5, "n": 5}]

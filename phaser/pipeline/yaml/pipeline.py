@@ -9,7 +9,7 @@ from typing import Any
 from phaser.errors import PhaserError, listing, suggestion
 from phaser.formats.options import ReadOptions
 from phaser.phase.plan import PhasePlan
-from phaser.pipeline.batch import files_of
+from phaser.pipeline.batch import files_of, with_own_files
 from phaser.pipeline.job import Files, Node
 from phaser.pipeline.pipeline import Pipeline
 from phaser.pipeline.yaml.document import Document
@@ -75,6 +75,8 @@ class YamlPipeline(Pipeline):
         nodes = [self._completed(node) for node in self._declared]
         if not any(node.is_final for node in nodes):
             nodes[-1] = replace(nodes[-1], is_final=True)
+        if self._batch_stem is not None:
+            nodes = [with_own_files(node, self._batch_stem) for node in nodes]
         if self.source is not None:
             index, node = _only(nodes, "source", "extract", [bool(node.feed) for node in nodes])
             assert node.feed
@@ -94,13 +96,15 @@ class YamlPipeline(Pipeline):
                 else replace(node, checkpoint=self._checkpoint_name(node.name))
             )
         options = ReadOptions.of(asdict(node.feed.request.options) | dict(self.read_options or {}))
-        request = self._request([reader.plan for reader in self._downstream(node)])
+        readers = self._downstream(node)
+        borrowers = [n.plan for n in self._downstream(node, lookups=True) if n not in readers]
+        request = self._request([reader.plan for reader in readers], borrowers)
         return replace(node, feed=node.feed._replace(request=request._replace(options=options)))
 
-    def _downstream(self, first: Node) -> list[Node]:
+    def _downstream(self, first: Node, lookups: bool = False) -> list[Node]:
         nodes = {first.name: first}
         for node in self._declared:
-            if node.input in nodes:
+            if nodes.keys() & (node.parents if lookups else [node.input]):
                 nodes[node.name] = node
         return list(nodes.values())
 

@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from phaser.errors import TableError
-from phaser.quality.metrics import Unmeasurable
+from phaser.quality.metrics import Ambiguous, Unmeasurable
 from phaser.quality.sql import ENGINE_ERRORS, columns_of, is_row_wise, parse_condition
+from phaser.quality.sql_mentions import compared_with_empty
 from phaser.quality.sql_readings import Reading, readings
 from phaser.steps.base import BuiltinStep, Step
 from phaser.steps.ledger import Ledger
 from phaser.table import PHASER_ROW_NUM, Table
-from phaser.table.native import native
-from phaser.table.values import filled_with, split_like, take, unify
+from phaser.table.typed_cells import still_typed
+from phaser.table.values import filled_with, objects, split_like, take, unify
 from phaser.table.wide_ints import narrowed
 
 _QUOTED = re.compile(r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|`[^`]*`|<>""")
@@ -46,9 +47,18 @@ def sql_add(name: str, text: str) -> Step:
             return table.assuming([name])
         parts = _evaluated(table, text)
         _report(table, parts, text, name, ledger)
-        return table.with_columns({name: unify([narrowed(part.values) for part in parts])})
+        mixed = [h for h in map(table.find, _columns(text)) if h in table.mixed]
+        values = [
+            still_typed(narrowed(part.values), chunk.get_columns())
+            for part, chunk in zip(parts, table.select(sorted(set(mixed))).chunks, strict=True)
+        ]
+        return table.with_columns({name: unify(values)})
 
     return BuiltinStep("add", apply, **_described(text, name=name))
+
+
+def _columns(text: str) -> list[str]:
+    return columns_of(parse_condition(text)) or []
 
 
 def _described(text: str, **more: str) -> dict[str, Any]:
@@ -91,36 +101,46 @@ def _evaluated(table: Table, text: str) -> list[_Answers]:
                 return parts
             reason = "text cannot be added; join it with ||"
     except Unmeasurable as error:
-        reason = str(error)
+        raise refusal(f"{text!r} cannot be evaluated", error) from None
     raise TableError(
         f"{text!r} cannot be evaluated: {reason}. If a column is still text, convert it first.",
         code="expression",
     )
 
 
+def refusal(what: str, error: Unmeasurable) -> TableError:
+    """Why an operation cannot read a column that is still text."""
+    if isinstance(error, Ambiguous):
+        stop = error.stop
+        message = f"{what} until the column is converted. {stop.message}"
+        return TableError(message, code=stop.code, column=stop.column, line=stop.line)
+    reason = str(error).replace("declare its type under columns", "convert it first")
+    return TableError(f"{what}: {reason}.", code="expression")
+
+
 def _named(table: Table, text: str) -> Table:
     """Only the columns that the expression names, as it spells them."""
     try:
-        headers = {name: table.find(name) for name in columns_of(parse_condition(text)) or []}
+        headers = {name: table.find(name) for name in _columns(text)}
     except TableError as error:
         message = f"{error.message} If it is text, put it in single quotes within the SQL."
         raise TableError(message, code=error.code, column=error.column) from None
-    # An empty cell is null, unless the expression itself speaks of empty text.
-    blank = "" if "''" in _QUOTED.findall(text) else None
+    # An empty cell is null, unless the expression compares its column with empty text.
+    keep_empty = {headers[name] for name in compared_with_empty(text) & headers.keys()}
     table = table.select(list(dict.fromkeys(headers.values())))
-    objects = [header for header, dtype in table.schema.items() if dtype == pl.Object]
-    table = table.with_columns(
-        {header: split_like(native(table.column(header)), table.chunks) for header in objects}
-    )
 
     def spelt(chunk: pl.DataFrame) -> pl.DataFrame:
         columns = {name: chunk.get_column(header).alias("") for name, header in headers.items()}
-        columns = {
-            n: c.replace("", blank) if c.dtype == pl.String else c for n, c in columns.items()
-        }
+        columns = {n: c if headers[n] in keep_empty else _nulled(c) for n, c in columns.items()}
         return pl.DataFrame({**columns, PHASER_ROW_NUM: chunk.get_column(PHASER_ROW_NUM)})
 
     return table.map(spelt)
+
+
+def _nulled(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.Object:
+        return objects("", [None if type(c) is str and not c else c for c in cells.to_list()])
+    return cells.replace("", None) if cells.dtype == pl.String else cells
 
 
 def _answers(reading: Reading, rows: pl.DataFrame) -> _Answers:

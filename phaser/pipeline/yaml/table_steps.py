@@ -6,15 +6,19 @@ from typing import Any
 
 import polars as pl
 
+from phaser.columns import FloatColumn
 from phaser.columns.by_dtype import column_for
+from phaser.columns.unconverted import has_unordered_dates, survey_of
 from phaser.contracts.files.types.time import TimeColumn
 from phaser.errors import DataException, TableError
-from phaser.quality.metrics import Unmeasurable
-from phaser.quality.sql_readings import mostly_numerals, numbers_of
+from phaser.pipeline.yaml.sql_steps import refusal
+from phaser.quality.metrics import Ambiguous, Unmeasurable, unless_ambiguous
+from phaser.quality.sql_readings import dates_of, mostly_numerals, numbers_of
 from phaser.steps import builtin
 from phaser.steps.base import BuiltinStep, Step
 from phaser.steps.ledger import Ledger
 from phaser.table import Table
+from phaser.table.native import native
 from phaser.table.text import as_text, text_of
 from phaser.table.values import filled_with, missing_cells, overlay, series_of, unify
 
@@ -62,7 +66,11 @@ def defaults(values: Mapping[str, tuple[Any, Any]]) -> Step:
         for name, (value, spelling) in values.items():
             table = table.assuming([name])
             header = table.find(name)
-            default = series_of("", [_as_type_of(header, table.schema[header], value, spelling)])
+            dtype = table.schema[header]
+            # A sheet's typed cells are objects, but text like the rest.
+            if dtype == pl.Object and native(table.column(header)).dtype == pl.String:
+                dtype = pl.String()
+            default = series_of("", [_as_type_of(header, dtype, value, spelling)])
             parts = _parts(table, header, partial(_filled, default))
             table = table.with_columns({header: unify(parts, widen=True)})
         return table
@@ -91,14 +99,17 @@ def _as_type_of(name: str, dtype: pl.DataType, value: Any, spelling: Any) -> Any
 
 
 def sort(names: list[str], descending: bool | list[bool]) -> Step:
-    """`sort_by`, but text that is mostly numerals goes by number, as it does in a filter."""
+    """`sort_by`, but text that is mostly numerals or dates goes by value, as in a filter."""
 
     def apply(table: Table, ledger: Ledger) -> Table:
         flags = descending if isinstance(descending, list) else [descending] * len(names)
         keyed = table
         order: dict[str, bool] = {}
         for header, flag in zip(map(table.find, names), flags, strict=True):
-            numeric = _numeric_keys(table, header)
+            try:
+                numeric = _typed_keys(table, header)
+            except Unmeasurable as error:
+                raise refusal(f"The rows cannot be sorted by {header!r}", error) from None
             keys = {f"__phaser_key_{at}__{header}": key for at, key in enumerate(numeric)}
             keyed = keyed.with_columns(keys)
             order |= {key: flag for key in keys or [header] if key not in order}
@@ -109,14 +120,20 @@ def sort(names: list[str], descending: bool | list[bool]) -> Step:
     return BuiltinStep("sort_by", apply, options=options)
 
 
-def _numeric_keys(table: Table, name: str) -> list[list[pl.Series]]:
+def _typed_keys(table: Table, name: str) -> list[list[pl.Series]]:
+    if has_unordered_dates(table, name):
+        return [dates_of(table, name)]
     if not mostly_numerals(table, name):
         return []
     try:
         return [numbers_of(table, name)]
+    except Ambiguous:
+        raise
     except Unmeasurable:
         # The numerals by number, and then what is left as text.
-        texts = _parts(table, name, lambda text: text.replace("", None))
-        numbers = [text.str.strip_chars().cast(pl.Float64, strict=False) for text in texts]
-        kinds = [n.is_null().set(t.is_null(), None) for n, t in zip(numbers, texts, strict=True)]
-        return [kinds, numbers, texts]
+        column, survey = FloatColumn("value"), survey_of(table, name)
+        with unless_ambiguous():
+            numbers = _parts(table, name, lambda c: column.cast_many(c, survey)[0].cast(pl.Float64))
+        rest = _parts(table, name, lambda cells: as_text(cells).replace("", None))
+        kinds = [n.is_null().set(t.is_null(), None) for n, t in zip(numbers, rest, strict=True)]
+        return [kinds, numbers, rest]

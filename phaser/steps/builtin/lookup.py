@@ -1,19 +1,20 @@
 """Joining a side table."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from decimal import Decimal
 
 import polars as pl
 
 from phaser.columns.by_dtype import column_for
-from phaser.columns.survey import Survey
+from phaser.columns.unconverted import survey_of
 from phaser.errors import TableError, listing
 from phaser.extras import Extra, name_of
 from phaser.rules import Unique
 from phaser.steps.base import BuiltinStep, Step
 from phaser.steps.builtin.shared import Columns, headers_of, names_of
 from phaser.steps.ledger import Ledger
-from phaser.table import Origin, Table
+from phaser.table import Table
 from phaser.table.convert import frame_of
 from phaser.table.native import native
 from phaser.table.text import as_text
@@ -77,12 +78,12 @@ def _joined(name: str, table: Table, ours: list[str], side: Table, theirs: list[
         other, dtype = native(side.column(their)), table.schema[our]
         # Only these are read by what the whole column holds, such as its order of day and month.
         if dtype == pl.Object or (dtype == pl.String and other.dtype != pl.String):
-            cells = native(table.column(our))
-            read = _read_as(cells, other.dtype, table.origin)
-            other, dtype, our = _read_as(other, cells.dtype), read.dtype, f"{_KEY}{index}"
+            given = native(table.column(our)).dtype
+            read = _read_as(table, our, other.dtype)
+            other, dtype, our = _side_keys(name, side, their, given), read.dtype, f"{_KEY}{index}"
             keyed = keyed.with_columns({our: split_like(read, table.chunks)})
         else:
-            other = _read_as(other, dtype)
+            other = _side_keys(name, side, their, dtype)
         spelt.append(dtype != other.dtype or dtype in (pl.Object, pl.String, pl.Null))
         sources.append(our)
         right.append(other)
@@ -126,13 +127,26 @@ def _positions(name: str, right: pl.DataFrame, side: Table, theirs: list[str]) -
     return right.select(*keys, "at")
 
 
-def _read_as(values: pl.Series, dtype: pl.DataType, origin: Origin | None = None) -> pl.Series:
+def _read_as(table: Table, name: str, dtype: pl.DataType) -> pl.Series:
+    cells = table.column(name).alias("")
     # Without the type's places, since a key that is rounded would find the wrong row.
-    reader = column_for(values.name, dtype.base_type()) if values.dtype == pl.String else None
-    if reader is None:
-        return values
-    cells = values.alias("")
-    return native(reader.cast_many(cells, Survey(values.name, [cells], origin=origin))[0])
+    reader = column_for(name, dtype.base_type())
+    if (plain := native(cells)).dtype != pl.String or reader is None:
+        return plain
+    return native(reader.cast_many(cells, survey_of(table, name))[0])
+
+
+def _side_keys(source: str, side: Table, name: str, dtype: pl.DataType) -> pl.Series:
+    # An extra does not know how its file was spelt, so `1.250` needs proof either way.
+    doubted = replace(side, origin=replace(side.origin, semicolons=True))
+    try:
+        return _read_as(doubted, name, dtype)
+    except TableError as error:
+        found = (
+            str(error.message).partition(": the file uses semicolons")[0].partition(". Give ")[0]
+        )
+        message = f"In the extra source {source!r}, {found}. Convert that column first."
+        raise TableError(message, code=error.code, column=name) from None
 
 
 def _spelling(values: pl.Series) -> pl.Series:
