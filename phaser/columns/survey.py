@@ -79,7 +79,7 @@ class Survey:
     ) -> Any:
         if not (witness := at_stake(self)):
             return answer(self)
-        advice = f"Give the column {question}=, or read and convert the files in separate steps."
+        advice = f"Set the column's {question}=, or read and convert each file in its own step."
         if not (self._numbers and self.origin.conventions[FILES]):
             why = f"{witness} goes by the rest of its file, but which file that is has been lost."
             raise self.ambiguous(witness, f"{why} {advice}")
