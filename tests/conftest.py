@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 from orders import BAD, GOOD
+from spark_sessions import LOCAL, Sessions
+
+pytest.register_assert_rewrite("engines")
 
 _shared = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 # Seeded and quick by default. HYPOTHESIS_PROFILE=thorough explores new cases.
@@ -18,3 +21,15 @@ def order_files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("good.csv").write_text(GOOD)
     Path("bad.csv").write_text(BAD)
+
+
+@pytest.fixture(scope="session")
+def spark_sessions(tmp_path_factory):
+    sessions = Sessions(tmp_path_factory.mktemp("spark"))
+    yield sessions
+    sessions.stop()
+
+
+@pytest.fixture
+def spark(spark_sessions):
+    return spark_sessions.on(LOCAL)

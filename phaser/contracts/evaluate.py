@@ -11,6 +11,7 @@ import polars as pl
 from phaser.contracts.checks import RowCheck, TableCheck
 from phaser.contracts.data import Data, Unevaluable
 from phaser.contracts.data.base import Revised, Subset
+from phaser.contracts.data.distributed import Distributed
 from phaser.contracts.results import StepResult
 from phaser.contracts.step import Step
 from phaser.contracts.tracing import Trace
@@ -48,14 +49,24 @@ def evaluate(steps: Sequence[Step], data: Data) -> list[StepResult]:
             tables[id(result.step)] = _prepared(result.step, data)
         _place(result, tables[id(result.step)], data)
     ready = [result for result in results if result.data is not None]
-    _judge([result for result in ready if not _judged_by_segment(result)])
-    results = [each for result in results for each in _segmented(result)]
+    remote = _judged_remotely(ready)
+    judge([r for r in ready if r not in remote and not _judged_by_segment(r)])
+    results = [each for result in results for each in remote.get(result) or _segmented(result)]
     if data.open_headers and not data.height:
         # A function may want a column that only rows would have brought. Zero rows pass.
         for result in results:
             if result.per_row and result.error:
                 result.n, result.n_failed, result.reason, result.error = 0, 0, None, None
     return results
+
+
+def _judged_remotely(results: Sequence[StepResult]) -> dict[StepResult, list[StepResult]]:
+    found: dict[StepResult, list[StepResult]] = {}
+    for data in dict.fromkeys(result.data for result in results):
+        if isinstance(data, Distributed):
+            own = [result for result in results if result.data is data]
+            found |= dict(zip(own, data.judged(own), strict=True))
+    return found
 
 
 def _assuming(steps: Sequence[Step], data: Data) -> Data:
@@ -100,7 +111,7 @@ def _judged_by_segment(result: StepResult) -> bool:
     return segmented and isinstance(result.check, RowCheck) and not result.check.independent
 
 
-def _judge(results: Sequence[StepResult], subset: Data | None = None) -> None:
+def judge(results: Sequence[StepResult], subset: Data | None = None) -> None:
     passes: defaultdict[Data, list[tuple[StepResult, pl.Expr]]] = defaultdict(list)
     for result in results:
         data, check, started = subset or result.data, result.check, perf_counter()
@@ -167,7 +178,7 @@ def _segmented(whole: StepResult) -> Iterator[StepResult]:
             assert part.within is not None
             part.n = len(part.within)
             if _judged_by_segment(whole):
-                _judge([part], Subset(data, part.within))
+                judge([part], Subset(data, part.within))
             elif whole.failing is not None:
                 _record(part, whole.failing.gather(part.within))
             yield part

@@ -13,6 +13,7 @@ from phaser.contracts import column_steps, reports
 from phaser.contracts.actions import Actions, FinalActions
 from phaser.contracts.arguments import require_choice
 from phaser.contracts.data import Data, data_of
+from phaser.contracts.data.distributed import Distributed
 from phaser.contracts.evaluate import columns_needed, evaluate, planned
 from phaser.contracts.results import StepResult
 from phaser.contracts.thresholds import LEVELS, Thresholds
@@ -86,7 +87,9 @@ class Validation:
             result.thresholds = (result.step and result.step.thresholds) or self.thresholds
             if result.thresholds and result.active:
                 result.levels = result.thresholds.reached(result.n_failed, result.n)
-        if self.contract.quality:
+        if self.contract.quality and isinstance(data, Distributed):
+            self.quality_report = data.quality(self.contract.quality)
+        elif self.contract.quality:
             needs = self._quality_needs()
             names = [name for name in data.names if needs is None or name in needs]
             # If none of its columns is there, the frame must still show that the table has others.
@@ -105,6 +108,8 @@ class Validation:
         if not isinstance(data, Data):
             self.file = column_steps.load(contract, data, self._read_options)
             return column_steps.typed(contract, self.file)
+        if isinstance(data, Distributed):
+            return data.with_columns(contract)
         if contract.columns or contract.quality:
             # A query is best asked once for all that will be needed.
             steps, quality = columns_needed(contract.all_steps()), self._quality_needs()
@@ -209,14 +214,17 @@ class Validation:
         """
         require_choice("type", type, ("pass", "fail"))
         data = self._executed()
+        failed = [r for r in self.steps if r.per_row and r.passed is False]
+        failed = [result for result in failed if result.method != column_steps.READ]
+        if isinstance(data, Distributed):
+            return data.sundered(failed, failing=type == "fail")
         failing = filled_with(False, data.height)
-        for result in self.steps:
-            if result.per_row and result.passed is False and result.method != column_steps.READ:
-                origins = result.origins() if result.evaluated else None
-                if origins is None:
-                    failing = filled_with(True, data.height)
-                    break
-                failing.scatter(origins, True)
+        for result in failed:
+            origins = result.origins() if result.evaluated else None
+            if origins is None:
+                failing = filled_with(True, data.height)
+                break
+            failing.scatter(origins, True)
         return data.rows((failing if type == "fail" else ~failing).arg_true())
 
     # Reports. None holds a cell's value, unless `segment_values` asks for those of segments.

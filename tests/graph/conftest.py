@@ -1,10 +1,4 @@
-import os
-import shutil
-import sys
-import warnings
 from dataclasses import make_dataclass
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Annotated
 
 import pandas as pd
@@ -12,44 +6,6 @@ import polars as pl
 import pytest
 
 from phaser.graph import transform
-
-
-def _why_no_spark():
-    if not find_spec("pyspark"):
-        return "Spark tests need the spark extra."
-    home = os.environ.get("JAVA_HOME")
-    if not shutil.which("java", path=Path(home, "bin") if home else None):
-        return "Spark tests need Java 17, and there is no java in JAVA_HOME or on the PATH."
-    return None
-
-
-@pytest.fixture(scope="session")
-def spark(tmp_path_factory):
-    if why := _why_no_spark():
-        (pytest.fail if os.environ.get("PHASER_REQUIRE_SPARK") else pytest.skip)(why)
-    from pyspark.sql import SparkSession
-
-    folder = tmp_path_factory.mktemp("spark")
-    options = {
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
-        "spark.local.dir": str(folder),
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-        "spark.sql.session.timeZone": "UTC",
-        "spark.sql.shuffle.partitions": "1",
-        "spark.sql.warehouse.dir": str(folder / "warehouse"),
-    }
-    with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings():
-        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        patch.setenv("PYSPARK_PYTHON", sys.executable)
-        # PySpark leaves its Java process to end with ours.
-        warnings.simplefilter("ignore", ResourceWarning)
-        session = SparkSession.builder.master("local[1]").config(map=options).getOrCreate()
-    session.sparkContext.setLogLevel("OFF")
-    with session:
-        yield session
 
 
 class Library:

@@ -6,6 +6,7 @@ import logging
 import sys
 from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
+from typing import Any
 
 from phaser.cli.loader import add_pipeline_argument, is_yaml, load_pipeline
 from phaser.cli.read_options import add_read_options, given_read_options
@@ -14,7 +15,9 @@ from phaser.errors import PhaserError, listing, suggestion
 from phaser.formats.registry import FORMATS, format_by_extension, format_named
 from phaser.formats.source import STANDARD_STREAM
 from phaser.pipeline import Pipeline
-from phaser.pipeline.batch import is_many
+from phaser.pipeline.batch import files_of, is_many
+from phaser.pipeline.job import Files
+from phaser.pipeline.result import PipelineResult
 from phaser.pipeline.wiring import needed_sources
 from phaser.policy import POLICIES, parse_policy
 
@@ -52,6 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--keep-runs", type=int, metavar="N", help="how many earlier runs stay in WORKING_DIR")
     add("--memory-limit", metavar="SIZE", help="rows past this, such as 2GB, wait on disk")
+    add("--spark", metavar="MASTER", help="run on Spark, such as local[4] or spark://host:7077")
     add("--dry-run", action="store_true", help="check everything, write nothing, skip side effects")
     add("--json", action="store_true", help="print the result as JSON")
     add("-v", "--verbose", action="store_true", help="log each phase and step")
@@ -73,13 +77,15 @@ def execute(arguments: argparse.Namespace, others: list[str]) -> bool:
     # What steps print must not end up among the data or the JSON.
     with redirect_stdout(sys.stderr) if piped or arguments.json else nullcontext():
         pipeline = _pipeline(arguments, list(filter(_is_option, others)))
-        many = _is_batch(arguments)
+        many = not arguments.spark and _is_batch(arguments)
         options = {"dry_run": arguments.dry_run, "from_phase": arguments.from_phase}
         with progress_bar(pipeline):
             if many:
                 results = pipeline.run_many(
                     arguments.sources, arguments.output, format=arguments.format, **options
                 )
+            elif arguments.spark:
+                results = [_run_on_spark(pipeline, arguments, options)]
             else:
                 _aim(pipeline, arguments)
                 results = [pipeline.run(check=False, **options)]
@@ -91,6 +97,19 @@ def execute(arguments: argparse.Namespace, others: list[str]) -> bool:
     else:
         show_result(results[0], stderr=piped)
     return all(result.success for result in results)
+
+
+def _run_on_spark(
+    pipeline: Pipeline, arguments: argparse.Namespace, options: dict[str, Any]
+) -> PipelineResult:
+    """Many sources are one table here."""
+    from phaser.spark.session import session_on
+
+    _aim(pipeline, arguments)
+    if len(arguments.sources) > 1:
+        pipeline.source = Files(files_of(arguments.sources))
+    with session_on(arguments.spark, str(pipeline.name)) as session:
+        return pipeline.run(check=False, spark=session, **options)
 
 
 def _is_option(word: str) -> bool:

@@ -1,6 +1,7 @@
 """Any table that a user holds, as Polars columns that are converted when first needed."""
 
 from collections.abc import Mapping
+from importlib import import_module
 from typing import Any
 
 import polars as pl
@@ -24,6 +25,10 @@ def data_of(table: Any) -> Data:
     kinds = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(table).__mro__}
     if any(name == "DuckDBPyRelation" for _, name in kinds):
         return DuckDBData(table)
+    if ("pyspark", "DataFrame") in kinds and ("pyspark", "Frame") not in kinds:
+        # Spark is a layer above this one.
+        data: Data = import_module("phaser.spark.contracts").FrameData(table)
+        return data
     if ("ibis", "Table") in kinds:
         return IbisData(table)
     if kinds & {("pyarrow", "Table"), ("pyarrow", "RecordBatch")}:
@@ -35,6 +40,6 @@ def data_of(table: Any) -> Data:
             raise TypeError(f"Each row must be a dict, but one is {odd[0].__name__}.")
         return RecordData(list(table))
     raise TypeError(
-        "Expected a Polars, pandas, Arrow, DuckDB or Ibis table, or a list of dicts, "
+        "Expected a Polars, pandas, Arrow, DuckDB, Ibis or Spark table, or a list of dicts, "
         f"but got {type(table).__name__}."
     )

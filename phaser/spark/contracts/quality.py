@@ -1,0 +1,152 @@
+"""Quality rules. Rows at fault are counted in each part; Spark works out the aggregates."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
+
+import polars as pl
+from pyspark.errors import ArithmeticException
+from pyspark.sql import functions as F
+
+from phaser.errors import PhaserError
+from phaser.quality import QualityReport, QualityRule, evaluate, metrics
+from phaser.quality.assertions import unmet
+from phaser.quality.metrics import METRICS, Measure, Unmeasurable, as_numbers
+from phaser.quality.rule import CUSTOM, EXPRESSION
+from phaser.quality.sql import is_row_wise
+from phaser.quality.sql_readings import failing_rows
+from phaser.quality_report import Outcome
+from phaser.spark.contracts.results import PartData
+from phaser.spark.keys import keyed, unique_keys
+from phaser.spark.numerals import Loans, loans_for
+from phaser.spark.part import Part
+from phaser.spark.table import SparkTable
+from phaser.spark.tasks import faults
+
+_AGGREGATES = ("min", "max", "mean", "sum")
+
+
+def check_rules(rules: Sequence[QualityRule]) -> None:
+    for rule in rules:
+        if rule.skip_reason:
+            continue
+        if rule.type == CUSTOM:
+            why = "a custom rule needs all rows on one machine"
+        elif rule.type == EXPRESSION and not is_row_wise(rule.options["expression"]):
+            why = "its expression looks at other rows than its own"
+        else:
+            continue
+        raise PhaserError(
+            f"The quality rule {rule.name!r} cannot run on Spark: {why}. Use a built-in metric, "
+            "such as sum or unique_check, or an expression about one row."
+        )
+
+
+class Measuring:
+    def __init__(
+        self, table: SparkTable, names: Sequence[str], rules: Sequence[QualityRule]
+    ) -> None:
+        check_rules(rules)
+        self._table, self._names, self._rules = table, names, list(rules)
+
+    def report(self, report: QualityReport) -> QualityReport:
+        blank = PartData(self._table.blank(), self._names).frame()
+        report.total_rules, report.outcomes = len(self._rules), []
+        for rule in self._rules:
+            report.outcomes.append(self._outcome(rule, blank))
+        return report
+
+    def _outcome(self, rule: QualityRule, blank: pl.DataFrame) -> Outcome:
+        if rule.skip_reason or not self._table.height or not self._has_columns(rule):
+            return evaluate._outcome(rule, blank)
+        try:
+            observed, rows = self.measure(rule)
+        except Unmeasurable as error:
+            return Outcome(rule.name, rule.severity, False, failure_count=1, message=str(error))
+        broken = " and ".join(unmet(rule.assertions or {"mustBe": 0}, observed))
+        count = max(rows, 1) if broken else 0
+        return Outcome(rule.name, rule.severity, not broken, None, count, observed, broken or None)
+
+    def _has_columns(self, rule: QualityRule) -> bool:
+        return set(rule.named_columns) <= set(self._names)
+
+    def measure(self, rule: QualityRule) -> Measure:
+        name = rule.options.get("rule")
+        if name == "row_count":
+            return Measure(self._table.height)
+        if name in _AGGREGATES:
+            return self._aggregate(name, rule.options["column"])
+        rows = self._repeats(rule) if name == "unique_check" else self._counts[id(rule)]
+        if isinstance(rows, Exception):
+            raise rows
+        unit = name and rule.options.get("unit", METRICS[name].unit)
+        scale = {"percent": 100, "fraction": 1}.get(unit or "")
+        return Measure(rows if scale is None else scale * rows / self._table.height, rows)
+
+    @cached_property
+    def _loans(self) -> Loans:
+        wanted = [r for r in self._rules if r.options.get("rule") in (None, *_AGGREGATES)]
+        names = {n for r in wanted for n in (self._names if r.columns is None else r.columns)}
+        return loans_for(self._table, names)
+
+    @cached_property
+    def _counts(self) -> dict[int, int | Exception]:
+        """All in one pass."""
+        others = ("row_count", "unique_check", *_AGGREGATES)
+        rules = [r for r in self._rules if not r.skip_reason and self._has_columns(r)]
+        rules = [rule for rule in rules if rule.options.get("rule") not in others]
+        names, loans = self._names, self._loans
+        found = self._table.ask(lambda part: [_count(r, names, loans, part) for r in rules])
+        return {
+            id(rule): next((c for c in own if isinstance(c, Exception)), None) or sum(own)
+            for rule, own in zip(rules, zip(*found.values(), strict=True), strict=True)
+        }
+
+    def _repeats(self, rule: QualityRule) -> int:
+        keys = unique_keys(self._table, rule.named_columns)
+        rows, _ = keys._replace(frame=keys.frame.where(keys.any_key())).grouped()
+        with faults():
+            [(extra,)] = rows.groupBy(keys.keys).count().agg(F.sum(F.col("count") - 1)).collect()
+        return int(extra or 0)
+
+    def _aggregate(self, name: str, column: str) -> Measure:
+        loans = self._loans
+
+        def numbers_of(part: Part) -> list[pl.Series]:
+            numbers = (
+                as_numbers(loans.lent_to(part).frame[column]).alias("").head(part.frame.height)
+            )
+            if numbers.dtype.is_float():
+                return [metrics._widened(numbers).fill_nan(None)]
+            return [numbers.cast(pl.Decimal(38, getattr(numbers.dtype, "scale", 0)))]
+
+        rows = keyed(self._table, numbers_of)
+        [key] = rows.keys
+        try:
+            with faults():
+                total = {"min": F.min, "max": F.max}.get(name, F.sum)(key)
+                [(found, count)] = rows.frame.agg(total, F.count(key)).collect()
+        except ArithmeticException:
+            raise Unmeasurable("the rule cannot measure values of this type or size") from None
+        if name == "mean" and count and math.isfinite(found):
+            return Measure(float(Fraction(found) / count))
+        # The usual metric says what one value, or none, comes to.
+        one = pl.Series(column, [found] if count else [], dtype=None if count else pl.Int64)
+        return METRICS[name].measure({}, one.to_frame())
+
+
+def _count(rule: QualityRule, names: Sequence[str], loans: Loans, part: Part) -> int | Exception:
+    def frame(part: Part) -> pl.DataFrame:
+        return PartData(part, names).frame(rule.columns)
+
+    try:
+        if rule.type != EXPRESSION:
+            return METRICS[rule.options["rule"]].measure(rule.options, frame(part)).rows
+        text, lent = rule.options["expression"], loans.rows_for(part)
+        rows = failing_rows(text, frame(loans.lent_to(part))).rows
+        return rows - (failing_rows(text, frame(part.holding(lent))).rows if lent.height else 0)
+    except Unmeasurable as error:
+        return error
+    except pl.exceptions.PolarsError:
+        return Unmeasurable("the rule cannot measure values of this type or size")

@@ -1,0 +1,58 @@
+"""Sorting."""
+
+import polars as pl
+from pyspark.sql import functions as F
+
+from phaser.errors import TableError
+from phaser.pipeline.yaml import table_steps
+from phaser.spark.keys import keyed
+from phaser.spark.ledger import SparkLedger
+from phaser.spark.moving import in_order
+from phaser.spark.numerals import loans_for
+from phaser.spark.part import Part
+from phaser.spark.sharing import refusal
+from phaser.spark.table import SparkTable
+from phaser.steps.base import BuiltinStep
+from phaser.table.values import missing_cells
+
+
+def sort_by(step: BuiltinStep, table: SparkTable, ledger: SparkLedger) -> SparkTable:
+    names = list(map(table.blank().table().find, step.options["columns"]))
+    flags = step.options["descending"]
+    flags = [flags] * len(names) if isinstance(flags, bool) else flags
+    typed = table.natively(names)
+    for name in names:
+        if typed.schema[name] == pl.Object or typed.schema[name].is_nested():
+            raise _unsortable(step, table, name)
+    loans = loans_for(typed, names if step.options.get("numerals_as_numbers") else ())
+
+    def keys_of(part: Part, name: str) -> list[pl.Series]:
+        keys = []
+        if name in loans.by_column:
+            numeric = table_steps._numeric_keys(loans.lent_to(part).table(), name)
+            keys = [pl.concat(key).head(part.frame.height) for key in numeric]
+        keys = keys or [part.frame[name].alias("")]
+        return [pl.select(pl.when(~missing_cells(key)).then(key)).to_series() for key in keys]
+
+    rows = keyed(typed, lambda part: [key for name in names for key in keys_of(part, name)])
+    each = [f for n, f in zip(names, flags, strict=True) for _ in keys_of(typed.blank(), n)]
+    order = [
+        (F.desc_nulls_last if descending else F.asc_nulls_last)(key)
+        for key, descending in zip(rows.keys, each, strict=True)
+    ]
+    return in_order(table, rows, order)
+
+
+def _unsortable(step: BuiltinStep, table: SparkTable, name: str) -> Exception:
+    def kinds(part: Part) -> dict[type, object]:
+        cells = part.frame[name].alias("")
+        return {type(cell): cell for cell in cells.filter(~missing_cells(cells)).to_list()}
+
+    found = {kind: cell for own in table.ask(kinds).values() for kind, cell in own.items()}
+    try:
+        sorted(found.values())  # type: ignore[type-var]
+    except TypeError as error:
+        message = f"{name}: its values cannot be put in order ({error}). Declare the column's type."
+        return TableError(message, code="unsortable", column=name)
+    what = f"only Python can put the values of {name!r} in order"
+    return refusal(step.__name__, what, "Sort by columns of text, numbers or dates.")
