@@ -10,7 +10,7 @@ import polars as pl
 from phaser.diff.values import cells_at, spelt
 from phaser.errors import TableError
 from phaser.formats.base import Request
-from phaser.formats.files import _whole, read_table
+from phaser.formats.files import read_table, without_malformed
 from phaser.formats.options import ReadOptions
 from phaser.formats.source import Source, is_file_source
 from phaser.table import PHASER_ROW_NUM, ROW_NUM_TYPE, Table
@@ -41,7 +41,7 @@ class Side:
         except TableError as error:
             error.add_note(f"In {source.name}.")
             raise
-        return cls(_numbered(_whole(source, loaded), loaded.stored_numbers), source.name)
+        return cls(_numbered(without_malformed(source, loaded), loaded.stored_numbers), source.name)
 
     @cached_property
     def headers(self) -> list[str]:

@@ -10,7 +10,7 @@ from phaser.errors import PhaserError
 from phaser.events import WARNING
 from phaser.formats.rejects import ENTRY
 from phaser.pipeline.snapshot import part_name
-from phaser.table import Origin, Table
+from phaser.table import ROW_NUM_TYPE, Origin, Table
 from phaser.table.names import header_key
 from phaser.table.values import missing_cells
 
@@ -67,7 +67,9 @@ def traced(table: Table) -> Table:
 def rejected_since(context: Context, origin: Origin, phase: str, start: int) -> pl.Series:
     """The numbers of the rows of a traced table that `phase`, or one that it fed, rejected."""
     assert isinstance(origin, _Traced)
-    events = context.log.problems(start).filter(pl.col("type") != WARNING).drop_nulls("row_num")
+    if not (batches := context.log.batches(start, ["phase", "type", "row_num"])):
+        return pl.Series(dtype=ROW_NUM_TYPE)
+    events = pl.concat(batch.filter(pl.col("type") != WARNING).drop_nulls() for batch in batches)
     phases = [phase]
     for name in events["phase"].unique():
         later = context.entered[name].origin

@@ -73,10 +73,10 @@ def _check_footer(loaded: Loaded, wanted: int) -> None:
 
 def read_whole(source: Source, request: Request) -> Table:
     """The table, for callers with no way to account for rejected rows."""
-    return _whole(source, read_table(source, request))
+    return without_malformed(source, read_table(source, request))
 
 
-def _whole(source: Source, loaded: Loaded) -> Table:
+def without_malformed(source: Source, loaded: Loaded) -> Table:
     if loaded.malformed.height:
         line = loaded.table.origin.lines_of(loaded.malformed["row_num"])[0]
         message = f"{source.name}, line {line}: {loaded.malformed['message'][0]}"
@@ -130,6 +130,12 @@ def _open_for_writing(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_table(table: Table, path: Path, format: Format) -> None:
+    if table.height and not table.headers and format not in (JSON, JSON_LINES):
+        raise TableError(
+            f"{table.height:,} rows have no columns, which {path.name} cannot show. "
+            "Keep at least one.",
+            code="no_columns",
+        )
     with _open_for_writing(path) as stream:
         format.write(table, stream)
 
@@ -145,7 +151,7 @@ def read_csv(source: Any, delimiter: str | None = None, **options: Any) -> list[
     format = _either(file.name, CSV, TSV).name
     chosen = ReadOptions.of({"source_format": format, "delimiter": delimiter, **options})
     loaded = read_table(file, Request(chosen), feed_back=False)
-    rows = _whole(file, loaded).records()
+    rows = without_malformed(file, loaded).records()
     for row, number in zip(rows, chain.from_iterable(loaded.stored_numbers), strict=False):
         row[PHASER_ROW_NUM] = number
     return rows

@@ -15,12 +15,13 @@ def run_outcomes(
 ) -> dict[str, int]:
     """`inputs` has each phase that keeps its row numbers, and `rows` are those read and added."""
     counts = {name: sum(phase.record_outcomes[name] for phase in phases) for name in OUTCOMES}
-    if phases and (batches := log.batches(fields=["phase", "type", "row_num"])):
+    reporting = [p for p in phases if any(p.record_outcomes[n] for n in _WORST_FIRST.categories)]
+    if len(reporting) > 1 and (batches := log.batches(fields=["phase", "type", "row_num"])):
         events = pl.concat(batches, rechunk=False)
         by_name = {phase.name: phase for phase in phases}
         reported = pl.concat(
             _reported(phase, events).with_columns(maker=_maker(phase, by_name, inputs))
-            for phase in phases
+            for phase in reporting
         ).sort("outcome")
         again = reported.filter(~pl.struct("maker", "row_num").is_first_distinct())
         for outcome, count in again["outcome"].value_counts().rows():

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import polars as pl
 
-from phaser.events import ERROR, WARNING
+from phaser.events import DROPPED_ROW, ERROR, WARNING
 from phaser.phase.execute import PhaseResult, PhaseRun
 from phaser.pipeline.route import route_of
 from phaser.quality_report import QualityReport
@@ -41,21 +41,13 @@ class StepResult(PhaseResult):
     def of(cls, run: PhaseRun, quarantines: bool, finished: bool, **more: Any) -> Self:
         result, ledger = run.result, run.ledger
         counts = dict.fromkeys(OUTCOMES, 0)
-        if batches := ledger.log.batches(ledger.start, ["row_num", "type"]):
-            events = pl.concat(batches, rechunk=False)
-            rows = {
-                kind: events["row_num"].filter(events["type"] == kind).drop_nulls()
-                for kind in (ERROR, WARNING)
-            }
-            counts["rejected"] = min(rows[ERROR].n_unique(), result.rows_rejected)
-            counts["quarantined" if quarantines else "skipped"] = (
-                result.rows_rejected - counts["rejected"]
-            )
-            if len(rows[WARNING]):
-                reported = events["row_num"].filter(events["type"] != WARNING).drop_nulls()
-                counts["warned"] = (
-                    rows[WARNING].filter(~rows[WARNING].is_in(reported.implode())).n_unique()
-                )
+        problems = ledger.log.since(ledger.start)
+        counts["rejected"] = min(problems.rows("type", ERROR).n_unique(), result.rows_rejected)
+        set_aside = result.rows_rejected - counts["rejected"]
+        counts["quarantined" if quarantines else "skipped"] = set_aside
+        if len(warned := problems.rows("type", WARNING)):
+            worse = problems.rows("type", ERROR, DROPPED_ROW)
+            counts["warned"] = warned.filter(~warned.is_in(worse.implode())).n_unique()
         total = result.rows_in + result.rows_added
         counts["valid" if finished and not ledger.stopped else "unprocessed"] = max(
             total - sum(counts.values()), 0

@@ -378,3 +378,13 @@ def test_a_pipeline_draws_its_phases_and_extras():
 
     assert labels >= {"Clean", "Double", "Count", "by_shop", "cheap"}
     assert Orders().to_mermaid().count("-->") == 5
+
+
+@pytest.mark.parametrize("output", ["out.csv", "out.parquet", "out.xlsx"])
+def test_rows_with_no_columns_are_not_written_as_an_empty_file(output):
+    phases = [phaser.Phase(steps=phaser.drop_columns("a"))]
+
+    result = phaser.Pipeline("work", [{"a": 1}], phases, output=output).run(check=False)
+
+    assert result.events["code"].to_list() == ["no_columns"]
+    assert not Path(output).exists()
