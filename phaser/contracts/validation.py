@@ -94,7 +94,8 @@ class Validation:
             names = [name for name in data.names if needs is None or name in needs]
             # If none of its columns is there, the frame must still show that the table has others.
             frame = data.frame(names or data.names[:1])
-            self.quality_report = evaluate_quality(self.contract.quality, frame)
+            source = getattr(data, "table", None)
+            self.quality_report = evaluate_quality(self.contract.quality, frame, source=source)
         self.seconds = perf_counter() - started
         self._act(data)
         return self

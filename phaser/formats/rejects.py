@@ -11,6 +11,7 @@ from phaser.formats import base
 from phaser.formats.base import MALFORMED, RAW_TEXT
 from phaser.formats.kinds import NULL, TEXT, kind_of, varies
 from phaser.table import PHASER_ROW_NUM, Table
+from phaser.table.joined_files import FILES
 from phaser.table.text import as_text
 from phaser.table.values import filled_with, objects
 
@@ -57,7 +58,7 @@ def without_apostrophes(text: pl.Series) -> pl.Series:
 def rejects_table(rows: Table, problems: Problems, conventions: Mapping[str, Any]) -> Table:
     """`rows` as text, with the reasons that the events in `problems` give for each."""
     malformed = problems.rows("code", MALFORMED)
-    note = dict(conventions)
+    note = {key: part for key, part in conventions.items() if key != FILES}
     if malformed.is_empty() and not rows.origin.semicolons:
         note.pop(RAW_TEXT, None)
     if types := _types(rows):
@@ -75,6 +76,8 @@ def rejects_table(rows: Table, problems: Problems, conventions: Mapping[str, Any
         if len(malformed):
             columns[RAW_TEXT] = about[RAW_TEXT]
         if note or vary:
+            # By this, a row that has lost its note is told from one that needed none.
+            columns[REASONS] += f" (keep {READ_AS})"
             columns[READ_AS] = _notes(note, _own_notes(chunk, types, malformed, last), len(chunk))
         names = _escaped(pl.Series(list(columns), dtype=pl.String))
         safe = [_escaped(c.alias("")) if c.dtype == pl.String else c for c in columns.values()]

@@ -8,6 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from phaser.columns.request import among_strangers, cells_wanted
 from phaser.context import Context
 from phaser.errors import TableError
 from phaser.extras import holder_for_file
@@ -53,7 +54,8 @@ class Inputs:
             if name in restored:
                 continue
             try:
-                table = read_whole(file, Request(self._job.extra_files[name].options))
+                typed = among_strangers(cells_wanted([]))
+                table = read_whole(file, Request(self._job.extra_files[name].options, typed=typed))
             except TableError as error:
                 message = f"In the extra source {name!r} ({file.name}): {error.message}"
                 raise TableError(message, code=error.code) from None

@@ -82,7 +82,7 @@ class QualityStep(Step):
             return table
         named = [name for rule in self.rules for name in rule.named_columns]
         data = TableData(table.assuming(named), empty_is_null=table.origin.lines is not None)
-        evaluate_quality(self.rules, data.frame(data.names), report=found)
+        evaluate_quality(self.rules, data.frame(data.names), report=found, source=table)
         for rule, outcome in zip(self.rules, found.outcomes, strict=True):
             if outcome.passed is False and outcome.severity != INFO:
                 message = _failure(rule, outcome)

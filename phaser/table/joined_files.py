@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
-from typing import Any, Final, NamedTuple
+from typing import Any, NamedTuple
 
-from phaser.table.table import Origin
+from phaser.table.table import FILES, Origin
 
-# Among an origin's conventions, so that it is stored with them. Empty once the rows are renumbered.
-FILES: Final = "__phaser_files__"
+__all__ = ["FILES", "files_in", "files_note"]
+
 _LAST_NUMBER = 2**32 - 1
 
 

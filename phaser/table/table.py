@@ -17,6 +17,8 @@ from phaser.table.records import Record, Row, numbered, records_of
 from phaser.table.values import filled_with, nulls, split_like, tighten
 
 CHUNK_ROWS: Final = 2**19
+# Among an origin's conventions, which rows came from which file. Empty once they are renumbered.
+FILES: Final = "__phaser_files__"
 _WORTH_THREADS = 100_000
 
 
@@ -281,7 +283,10 @@ class Table:
     def renumbered(self) -> Self:
         lines = None if self.origin.lines is None else self.origin.lines_of(self.numbers)
         fresh = self.with_columns({PHASER_ROW_NUM: self.split(counting(self.height))})
-        return replace(fresh, origin=replace(self.origin, lines=lines, last_number=self.height))
+        # The numbers no longer tell which file a row came from.
+        known = {key: {} if key == FILES else part for key, part in self.origin.conventions.items()}
+        origin = replace(self.origin, lines=lines, last_number=self.height, conventions=known)
+        return replace(fresh, origin=origin)
 
 
 def stored(chunks: Iterable[pl.DataFrame | Chunk]) -> Loading[pl.DataFrame]:

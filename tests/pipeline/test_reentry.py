@@ -274,3 +274,12 @@ def test_only_a_file_given_by_its_path_skips_phases():
         Pipeline(None, io.StringIO(text), phases).run()
     [result] = Pipeline(phases=phases).run_many(["inbox/fixed.csv"], None)
     assert result.to_records() == [{"v": 2.5, "n": 5}]
+
+
+@pytest.mark.parametrize("which", [1, 2])
+def test_a_file_that_has_lost_its_notes_is_refused(which):
+    found = two_rejects()
+    with Path("bare.csv").open("w", newline="") as stream:
+        csv.writer(stream).writerows(row[:-1] for row in csv.reader(found[which]))
+    with pytest.raises(DataException, match="lost their __phaser_read_as__"):
+        Pipeline(None, "bare.csv", found[0]).run()

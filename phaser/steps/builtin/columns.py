@@ -1,5 +1,6 @@
 """Adding, choosing and dropping columns."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
@@ -12,6 +13,7 @@ from phaser.steps.row import RowStep
 from phaser.steps.row_access import Access, access_of
 from phaser.table import PHASER_ROW_NUM, Table
 from phaser.table.records import Record
+from phaser.table.typed_cells import still_typed
 from phaser.table.values import filled_with, series_of, take
 
 
@@ -33,6 +35,7 @@ def derive(**expressions: Any) -> Step:
             else:
                 if isinstance(given, pl.Expr | pl.Series):
                     values = evaluate(table, given if isinstance(given, pl.Expr) else pl.lit(given))
+                    values = _with_typed_cells(values, table, given)
                 else:
                     one = series_of(name, [given])
                     values = (take(one, filled_with(0, len(chunk))) for chunk in table.held)
@@ -46,6 +49,14 @@ def derive(**expressions: Any) -> Step:
         for given in expressions.values()
     )
     return BuiltinStep("derive", apply, by_row=by_row)
+
+
+def _with_typed_cells(
+    values: Iterator[pl.Series], table: Table, given: pl.Expr | pl.Series
+) -> Iterator[pl.Series]:
+    named = given.meta.root_names() if isinstance(given, pl.Expr) else []
+    sources = table.select([name for name in table.mixed if name in named])
+    return map(still_typed, values, sources.chunks)
 
 
 class _Assigning(RowStep):

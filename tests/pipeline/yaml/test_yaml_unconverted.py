@@ -12,7 +12,8 @@ import yaml
 from formats.reading import workbook
 
 from phaser import DataException, FloatColumn, Phase, Pipeline, row_step
-from phaser.steps.builtin import lookup
+from phaser.contracts import Contract
+from phaser.steps.builtin import derive, lookup
 
 MIXED = [["id", "v"], [1, 1.125], [2, "12,5"]]
 DATES = "id,due,paid\n1,13/01/2024,02/02/2024\n2,01/03/2024,28/02/2024\n3,02/02/2024,\n"
@@ -292,3 +293,43 @@ def test_each_file_of_a_batch_has_its_own_outputs():
     for month, kept, set_aside in (("feb", 1, "0"), ("jan", 2, "-1")):
         assert pl.read_csv(f"out_{month}.csv")["ref"].to_list() == [kept]
         assert json.loads(Path(f"dlq_{month}.jsonl").read_text())["payload"] == {"ref": set_aside}
+
+
+@pytest.mark.parametrize("step", [derive(w=pl.col("v")), lookup("side", on="id")])
+def test_number_cells_that_are_derived_or_come_from_an_extra(step):
+    phases = [Phase("Copy", [step]), Phase("Read", columns=FloatColumn("w", decimal=","))]
+    pipeline = Pipeline(source=saved("a.xlsx", MIXED[:2]), phases=phases)
+    if step.__name__ == "lookup":
+        pipeline.init_source("side", saved("side.xlsx", [["id", "w"], [1, 1.125]]))
+    assert pipeline.run().to_records()[0]["w"] == 1.125
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        {"type": "expression", "expression": "p < 5"},
+        {"rule": "max", "column": "p", "mustBeLessThan": 5},
+    ],
+)
+@pytest.mark.parametrize(("separator", "passes"), [(",", True), (";", False)])
+def test_quality_rules_know_how_the_file_is_spelt(rule, separator, passes):
+    source = saved("a.csv", "id,p\n1,1.250\n".replace(",", separator))
+    contract = Contract("c", quality=[{"name": "small", **rule}])
+    assert Pipeline(source=source, source_contract=contract).run(check=False).success is passes
+
+
+def test_renumbered_rows_of_several_files_are_not_guessed():
+    saved("in/1.csv", 'n,v\n1,"1,250"'), saved("in/2.csv", "n;v\n2;3,5")
+    saved("counting.py", "import phaser\nclass Count(phaser.Phase):\n    renumber = True\n")
+    steps = [
+        {"id": "read", "type": "extract", "source": "in/*.csv"},
+        {"id": "count", "type": "transform", "input": "read", "phase": "counting:Count"},
+        {
+            "id": "tidy",
+            "type": "transform",
+            "input": "count",
+            "operations": [{"convert": {"v": "float"}}],
+        },
+    ]
+    with pytest.raises(DataException, match="which file that is has been lost"):
+        Pipeline.from_file(saved("p.yaml", yaml.safe_dump({"steps": steps}))).run()
