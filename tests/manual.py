@@ -19,6 +19,7 @@ import sys
 from pathlib import Path
 
 BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
+FIRST_WORD = {"sh": "phaser ", "console": "$ "}
 # The last cell of a row in a run's table of phases.
 SECONDS = re.compile(r"^( \S.* \d+ +)\d+\.\d\d *$", re.MULTILINE)
 
@@ -26,7 +27,7 @@ SECONDS = re.compile(r"^( \S.* \d+ +)\d+\.\d\d *$", re.MULTILINE)
 def examples(page):
     """Each block that is a file, Python, or commands."""
     for language, title, text in BLOCK.findall(page.read_text(encoding="utf-8")):
-        commands = language == "console" or (language == "sh" and text.startswith("phaser "))
+        commands = language in FIRST_WORD and text.startswith(FIRST_WORD[language])
         if title or language == "python" or commands:
             yield language, title, text
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from manual import BLOCK, examples, follow
+from spark_sessions import ENVIRONMENT
 
 from phaser.cli.main import build_parser
 from phaser.formats.options import ReadOptions
@@ -18,13 +19,14 @@ from phaser.steps.base import StepOptions
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
-MODULES = ["phaser", "phaser.django", "phaser.graph", "phaser.report"]
+MODULES = ["phaser", "phaser.django", "phaser.graph", "phaser.report", "phaser.spark"]
 PUBLIC = {name: module for module in MODULES for name in import_module(module).__all__}
+del PUBLIC["SparkRun"]  # Only `Pipeline.run` uses it.
 
 # Users are given these and never make them, so their constructors are not part of the manual.
 RETURNED = {
     "BoundaryResult", "FrameContractError", "GraphResult", "Node", "PipelineResult",
-    "SchemaCoercionError", "TableDiff", "Transform", "Validation",
+    "SchemaCoercionError", "SparkResult", "TableDiff", "Transform", "Validation",
 }  # fmt: skip
 # Members that one part of the package calls on another.
 INTERNAL = {
@@ -55,8 +57,13 @@ def name_of(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))], ids=name_of)
-def test_examples_run(page, tmp_path, monkeypatch):
+def test_examples_run(page, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
+    if page == DOCS / "recipes" / "spark.md":
+        # It starts a session of its own. Without Java, the fixture skips it.
+        request.getfixturevalue("spark_sessions").stop()
+        for name, value in ENVIRONMENT.items():
+            monkeypatch.setenv(name, value)
     follow(page)
 
 
