@@ -46,6 +46,8 @@ class Context:
         """Forget everything that a run has added."""
         self.variables = dict(variables)
         self.extras = dict(extras)
+        # Extras from files with semicolons, in which `1.250` may well be in the thousands.
+        self.with_semicolons: set[str] = set()
         self.log = EventLog()
         self.phase_name: str | None = None
         # Set while a step runs: finds the number of a row that the step was given.

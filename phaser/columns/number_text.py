@@ -3,10 +3,12 @@
 import re
 from decimal import Decimal, InvalidOperation
 from functools import cache
+from typing import Any
 
 import polars as pl
 
-from phaser.columns.survey import Survey, Witness
+from phaser.columns.survey import DOUBTED, Survey, Witness
+from phaser.errors import TableError
 
 MARKS = (".", ",")
 
@@ -97,6 +99,16 @@ def decimal_mark(survey: Survey, whole: bool) -> str:
     """The mark by which to read this column's cells like `1,234`. Stops if nothing settles it."""
     mark: str = survey.settle("decimal", lambda survey: _settle(survey, whole), _unclear)
     return mark
+
+
+def decimal_note(survey: Survey) -> dict[str, Any]:
+    """What to remember of a column's mark, if some of its cells are to go where less proves it."""
+    if not _unclear(survey):
+        return {}
+    try:
+        return {"decimal": decimal_mark(survey, whole=False)}
+    except TableError:
+        return {DOUBTED: True}
 
 
 def _unclear(survey: Survey) -> Witness | None:

@@ -15,6 +15,8 @@ from phaser.table.text import text_of
 from phaser.table.typed_cells import TypedCell
 
 _GLANCE = 500
+# Among a column's conventions: it came from a file that left its decimal mark open.
+DOUBTED = "doubted"
 
 
 class Witness(NamedTuple):
@@ -43,6 +45,8 @@ class Survey:
         # A custom `cast` may cut the value out of longer text, so look inside cells too.
         self.embedded = embedded
         self.earlier = self.origin.conventions.get(name, {})
+        if self.earlier.get(DOUBTED):
+            self.origin = replace(self.origin, semicolons=True)
         # What was inferred, under the name of the option that would have said so.
         self.inferred: dict[str, Any] = {}
         self._parts = parts

@@ -51,14 +51,15 @@ class Inputs:
         needed = needed_sources(self._job.plans)
         restored = needed_sources([node.plan for node in skip])
         for name, file in self.extras.items():
-            if name in restored:
-                continue
             try:
                 typed = among_strangers(cells_wanted([]))
                 table = read_whole(file, Request(self._job.extra_files[name].options, typed=typed))
             except TableError as error:
                 message = f"In the extra source {name!r} ({file.name}): {error.message}"
                 raise TableError(message, code=error.code) from None
+            context.with_semicolons.update([name] * table.origin.semicolons)
+            if name in restored:
+                continue
             holder = needed[name].sources[name]
             context.extras[name] = holder.loaded(table) if holder else holder_for_file(name, table)
 

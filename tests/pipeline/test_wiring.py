@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 from orders import Clean, Count, Double, Orders
 
+import phaser
 from phaser import (
     DataException,
     ExtraMapping,
@@ -172,3 +173,27 @@ def test_an_output_may_not_replace_what_the_pipeline_reads():
 def test_a_working_directory_below_a_file():
     with pytest.raises(PhaserError, match="is a file"):
         Orders("good.csv/work", "good.csv").run()
+
+
+@pytest.mark.parametrize(
+    ("side", "expected"),
+    [
+        ("id;fee\n1;1.250\n2;3,5\n", [1250.0]),
+        ('id,fee\n1,1.250\n2,"3,5"\n', [1250.0]),
+        ("id,fee\n1,1.250\n2,900\n", [1.25]),
+        ("id;fee\n1;1.250\n2;900\n", None),
+    ],
+)
+def test_a_looked_up_number_is_read_as_it_would_be_in_its_own_file(side, expected):
+    Path("fees.csv").write_text(side)
+    phases = [
+        phaser.Phase(steps=phaser.lookup("fees", on="id")),
+        phaser.Phase(columns=phaser.FloatColumn("fee")),
+    ]
+    pipeline = phaser.Pipeline(source=[{"id": "1"}], phases=phases)
+    pipeline.init_source("fees", "fees.csv")
+
+    result = pipeline.run(check=False)
+
+    assert (result.to_polars()["fee"].to_list() if result.success else None) == expected
+    assert result.events["code"].to_list() == ([] if expected else ["ambiguous"])

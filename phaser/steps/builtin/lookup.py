@@ -7,14 +7,16 @@ from decimal import Decimal
 import polars as pl
 
 from phaser.columns.by_dtype import column_for
+from phaser.columns.number_text import decimal_note
 from phaser.columns.unconverted import survey_of
+from phaser.context import Context
 from phaser.errors import TableError, listing
 from phaser.extras import Extra, name_of
 from phaser.rules import Unique
 from phaser.steps.base import BuiltinStep, Step
 from phaser.steps.builtin.shared import Columns, headers_of, names_of
 from phaser.steps.ledger import Ledger
-from phaser.table import Table
+from phaser.table import Origin, Table
 from phaser.table.convert import frame_of
 from phaser.table.native import native
 from phaser.table.text import as_text
@@ -49,10 +51,18 @@ def lookup(source: str | Extra, on: Columns) -> Step:
                 code="duplicate_column",
                 column=clash[0],
             )
-        return _joined(name, table, headers_of(table, keys), side, theirs)
+        joined = _joined(name, table, headers_of(table, keys), side, theirs)
+        return replace(joined, origin=knowing(table.origin, ledger.context, name, side, added))
 
     options = {"source": name, "on": keys}
     return BuiltinStep("lookup", apply, extra_sources=[name], by_row=True, options=options)
+
+
+def knowing(origin: Origin, context: Context, name: str, side: Table, added: list[str]) -> Origin:
+    """`origin`, with how the side table spells the numbers that it adds as text."""
+    side = replace(side, origin=Origin(semicolons=name in context.with_semicolons))
+    notes = {header: note for header in added if (note := decimal_note(survey_of(side, header)))}
+    return replace(origin, conventions={**origin.conventions, **notes}) if notes else origin
 
 
 def _side_table(name: str, data: object, keys: list[str]) -> Table:
