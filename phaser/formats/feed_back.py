@@ -12,7 +12,7 @@ import polars as pl
 from phaser.errors import TableError
 from phaser.formats.base import MALFORMED, RAW_TEXT, REASONS, Loaded
 from phaser.formats.csv.raw import split_row
-from phaser.formats.json_read import record_in
+from phaser.formats.json_records import record_in
 from phaser.formats.kinds import TEXT, value_of
 from phaser.formats.rejects import (
     ADDED,

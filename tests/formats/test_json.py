@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 from formats.reading import refusal, rows, run
 
-from phaser import ON_ERROR_DROP_ROW, IntColumn
+from phaser import ON_ERROR_DROP_ROW, IntColumn, save_json
 
 
 def test_a_key_may_first_appear_in_any_record():
@@ -107,3 +107,11 @@ def test_no_records(text, name):
 
 def test_an_option_that_was_not_used_is_not_recorded():
     assert "footer_rows" not in run('[{"a": 1}]', "in.json", skip_footer=1).read_as
+
+
+def test_nested_and_mixed_values_are_written_as_they_are(tmp_path):
+    values = [{"k": [1.5, None]}, "},NaN,{", [float("nan"), float("inf")], {None: Decimal("1.0")}]
+    written = ['{"k":[1.5,null]}', '"},NaN,{"', '[null,"inf"]', '{"":"1.0"}']
+    for value, text in zip(values, written, strict=True):
+        save_json(path := tmp_path / "out.jsonl", [{"v": value}, {"v": 1}])
+        assert path.read_text() == f'{{"v":{text}}}\n{{"v":1}}\n'
