@@ -1,9 +1,13 @@
 """Excel workbooks. Text is written as text, and so is any value that a cell would change."""
 
-import io
 import math
+import shutil
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from decimal import Decimal
+from itertools import chain, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 from phaser.errors import TableError
@@ -15,6 +19,7 @@ from phaser.table.text import WHITESPACE, text_of
 
 _ROWS, _COLUMNS, _CHARACTERS = 1_048_575, 16_384, 32_767
 _DIGITS = 15
+_PIECE_ROWS, _MEASURED_ROWS = 2**12, 101
 # Excel's calendar is a day out before this.
 _FIRST_DAY = date(1900, 3, 1)
 
@@ -34,40 +39,56 @@ def write_excel(table: Table, stream: BinaryIO) -> None:
             f"The table has {table.height:,} rows and {len(headers):,} columns",
             f"{_ROWS:,} rows and {_COLUMNS:,} columns",
         )
-    buffer = io.BytesIO()
-    with xlsxwriter.Workbook(buffer, {"in_memory": True, "use_zip64": True}) as book:
-        sheet = book.add_worksheet()
-        styles: dict[type, Any] = {
-            date: book.add_format({"num_format": "yyyy-mm-dd"}),
-            datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
-        }
-        empty_rows = set(range(1, table.height + 1))
-        for index, name in enumerate(headers):
-            cells = table.column(name).to_list()
-            sheet.set_column(
-                index, index, min(max(len(text_of(c) or "") for c in [name, *cells[:100]]), 60) + 2
-            )
-            for row, value in enumerate([name, *cells]):
-                if _write_typed(sheet, row, index, value, styles):
-                    empty_rows.discard(row)
-                elif text := text_of(value):
-                    _write_text(sheet, row, index, text, name)
-                    if text.strip(WHITESPACE):
-                        empty_rows.discard(row)
-        # Readers skip blank rows, so a row of empty values is marked as being meant.
-        mark = book.add_format({"num_format": EMPTY_ROW_FORMAT})
-        firsts = table.column(headers[0]).to_list() if headers and empty_rows else []
-        for row in empty_rows if firsts else ():
-            sheet.write_string(row, 0, text_of(firsts[row - 1]) or "", mark)
-    stream.write(buffer.getbuffer())
+    # Rows go to a temporary file as they are written, so they must come in order.
+    with TemporaryDirectory(prefix="phaser-") as folder:
+        path = Path(folder, "book.xlsx")
+        options = {"constant_memory": True, "use_zip64": True, "tmpdir": folder}
+        try:
+            with xlsxwriter.Workbook(path, options) as book:
+                _write_sheet(book, table)
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None
+        with path.open("rb") as whole:
+            shutil.copyfileobj(whole, stream)
+
+
+def _write_sheet(book: Any, table: Table) -> None:
+    sheet, headers = book.add_worksheet(), table.headers
+    styles: dict[type, Any] = {
+        date: book.add_format({"num_format": "yyyy-mm-dd"}),
+        datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
+    }
+    mark = book.add_format({"num_format": EMPTY_ROW_FORMAT})
+    rows = chain([headers], _rows(table))
+    top = list(islice(rows, _MEASURED_ROWS))
+    for index, cells in enumerate(zip(*top, strict=True)):
+        sheet.set_column(index, index, min(max(len(text_of(c) or "") for c in cells), 60) + 2)
+    for row, values in enumerate(chain(top, rows)):
+        filled = not row
+        for index, value in enumerate(values):
+            if _write_typed(sheet, row, index, value, styles):
+                filled = True
+            elif text := value if type(value) is str and value.isascii() else text_of(value):
+                _write_text(sheet, row, index, text, headers[index])
+                filled = filled or bool(text.strip(WHITESPACE))
+        if not filled:
+            # Readers skip blank rows, so a row of empty values is marked as being meant.
+            sheet.write_string(row, 0, text_of(values[0]) or "", mark)
+
+
+def _rows(table: Table) -> Iterator[Sequence[Any]]:
+    for piece in table.pieces(_PIECE_ROWS):
+        yield from zip(*(column.to_list() for column in piece.get_columns()[:-1]), strict=True)
 
 
 def _write_typed(sheet: Any, row: int, index: int, value: Any, styles: dict[type, Any]) -> bool:
     kind = type(value)
     if kind is bool:
         sheet.write_boolean(row, index, value)
-    elif (kind is float and math.isfinite(value)) or (
-        kind in (int, Decimal) and _fits_a_float(Decimal(value))
+    elif (
+        (kind is float and math.isfinite(value))
+        or (kind is int and abs(value) < 10**_DIGITS)
+        or (kind is Decimal and _fits_a_float(value))
     ):
         sheet.write_number(row, index, _Unrounded(value))
     elif (kind is date and value >= _FIRST_DAY) or (

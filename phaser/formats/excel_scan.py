@@ -1,6 +1,7 @@
 """A look at a workbook's XML, for what fastexcel would choke on or pass over in silence."""
 
 import re
+import string
 from collections.abc import Iterator
 from functools import reduce
 from typing import IO, NamedTuple
@@ -16,6 +17,11 @@ _ELAPSED = re.compile(r"\[(?:h+|m+|s+)\]", re.IGNORECASE)
 # A number format that changes nothing. We give it to an empty row's first cell, to keep the row.
 EMPTY_ROW_FORMAT = "General;\\-General;General;@"
 _BLOCK = 2**22
+# A cell as nearly every program writes it: its parts can be found by their place alone.
+_PLAIN_CELL = (
+    r'\A<c r="[A-Z]{1,3}[1-9][0-9]{0,6}"(?: s="[0-9]+")?(?: t="s"><v>[0-9]{1,9}</v>'
+    r'|(?: t="(?:[bden]|str)")?><v>[^<]+</v>| t="inlineStr"><is><t>[^<]*</t></is>)</c>\z'
+)
 
 
 class Marks(NamedTuple):
@@ -65,14 +71,22 @@ class Scanner:
         rows = columns = filled = size = 0
         marks = [NO_MARKS]
         for xml in self._matches(self._sheets.get(sheet, ""), _CELL):
-            cells = _described(xml)
-            filled += cells.height
+            plain = xml.str.contains(_PLAIN_CELL)
+            if self._elapsed or self._empty_row:
+                plain &= ~xml.str.contains_any(
+                    [f' s="{style}"' for style in (*self._elapsed, *self._empty_row)]
+                )
+            cells = _described(xml.filter(~plain))
+            farthest, texts = _plain_extent(xml.filter(plain))
+            filled += len(xml)
+            rows, columns = max(rows, farthest[0]), max(columns, farthest[1])
+            texts = pl.concat([texts, cells["text"]])
             rows, columns = cells.select(
                 pl.max_horizontal(pl.col("row").max() + 1, rows).alias("rows"),
                 pl.max_horizontal(pl.col("column").max() + 1, columns).alias("columns"),
             ).row(0)
             # One long text may be shared by a million cells.
-            size += int(self._text_sizes.gather(cells["text"], null_on_oob=True).sum())
+            size += int(self._text_sizes.gather(texts, null_on_oob=True).sum())
             places = cells.drop_nulls(["row", "column"])
             style = pl.col("style")
             kinds = style.is_in(self._elapsed), pl.col("unsolved"), style.is_in(self._empty_row)
@@ -125,6 +139,23 @@ class Scanner:
                     yield found
 
 
+def _plain_extent(xml: pl.Series) -> tuple[tuple[int, int], pl.Series]:
+    """The rows and columns that plain cells reach, and the shared texts that they use."""
+    places = xml.str.slice(len('<c r="'), len('XFD1048576"')).str.splitn('"', 2).struct[0]
+    rows = places.str.strip_chars_start(string.ascii_uppercase).cast(pl.Int64).max()
+    letters = places.str.strip_chars_end(string.digits).unique()
+    shared = xml.filter(xml.str.contains(' t="s"><v>', literal=True))
+    texts = shared.str.strip_suffix("</v></c>").str.splitn("<v>", 2).struct[1].cast(pl.UInt32)
+    return (
+        rows if isinstance(rows, int) else 0,
+        max(map(_column_number, letters), default=0),
+    ), texts
+
+
+def _column_number(letters: str) -> int:
+    return reduce(lambda n, letter: n * 26 + ord(letter) - 64, letters, 0)
+
+
 def _described(xml: pl.Series) -> pl.DataFrame:
     def attribute(name: str, value: str) -> pl.Expr:
         return pl.col("xml").str.extract(rf"""^[^>]*\s{name}=["']{value}""")
@@ -139,8 +170,7 @@ def _described(xml: pl.Series) -> pl.DataFrame:
         unsolved=(kind == "n") & value.is_null() & pl.col("xml").str.contains(r"<(?:\w+:)?f[\s>/]"),
     )
     positions = {
-        letters: reduce(lambda n, letter: n * 26 + ord(letter) - 64, letters, 0) - 1
-        for letters in cells["column"].drop_nulls().unique()
+        letters: _column_number(letters) - 1 for letters in cells["column"].drop_nulls().unique()
     }
     return cells.with_columns(
         pl.col("column").replace_strict(positions, default=None, return_dtype=pl.Int64)
