@@ -1,16 +1,21 @@
 """Where bytes come from: a path, standard input, or an open or uploaded file."""
 
 import errno
-import filecmp
 import io
 import os
 import shutil
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
+from phaser.formats.spool import Spool
+
 STANDARD_STREAM = "-"
+
+_BLOCK, _IN_MEMORY_BYTES = 2**20, 2**25
 
 
 def is_file_source(source: object) -> bool:
@@ -28,6 +33,8 @@ class Source:
     data: bytes = b""
     # It came as text, and `data` is that text in UTF-8.
     decoded: bool = False
+    # It takes the place of `data` that would be large.
+    spool: Spool | None = None
 
     @classmethod
     def of(cls, source: Any) -> Self:
@@ -36,27 +43,44 @@ class Source:
         if isinstance(source, str | os.PathLike):
             name = os.fspath(source)
             if name == STANDARD_STREAM:
-                return cls("standard input", data=sys.stdin.buffer.read())
+                return cls._kept("standard input", sys.stdin.buffer)
             path = Path(name)
             if not path.exists():
                 raise FileNotFoundError(errno.ENOENT, "There is no such file", name)
-            return cls(name, path) if path.is_file() else cls(name, data=path.read_bytes())
+            if path.is_file():
+                return cls(name, path)
+            with path.open("rb") as stream:
+                return cls._kept(name, stream)
         # Form validation often leaves an upload read to its end.
         if hasattr(source, "chunks") and hasattr(source, "seek"):
             source.seek(0)
-        content = source.read()
         given = getattr(source, "name", None)
         name = os.fspath(given) if isinstance(given, str | os.PathLike) else "the open file"
-        if isinstance(content, str):
-            return cls(name, data=content.encode(errors="surrogatepass"), decoded=True)
-        return cls(name, data=bytes(content))
+        return cls._kept(name, source)
+
+    @classmethod
+    def _kept(cls, name: str, stream: Any) -> Self:
+        try:
+            first = stream.read(_IN_MEMORY_BYTES)
+            rest = _blocks(stream) if first else iter(())
+        except TypeError:  # Some objects can only give everything at once.
+            first, rest = stream.read(), iter(())
+        decoded = isinstance(first, str)
+        if not (second := next(rest, None)):
+            return cls(name, data=_as_bytes(first), decoded=decoded)
+        blocks = map(_as_bytes, chain([first, second], rest))
+        return cls(name, decoded=decoded, spool=Spool(blocks))
 
     @property
     def size(self) -> int:
-        return self.path.stat().st_size if self.path else len(self.data)
+        if self.path:
+            return self.path.stat().st_size
+        return self.spool.size if self.spool else len(self.data)
 
     def open(self) -> BinaryIO:
-        return self.path.open("rb") if self.path else io.BytesIO(self.data)
+        if self.path:
+            return self.path.open("rb")
+        return self.spool.open() if self.spool else io.BytesIO(self.data)
 
     def start(self, size: int) -> bytes:
         with self.open() as stream:
@@ -66,10 +90,20 @@ class Source:
         if self.path:
             shutil.copyfile(self.path, destination)
         else:
-            destination.write_bytes(self.data)
+            with self.open() as stream, destination.open("wb") as copy:
+                shutil.copyfileobj(stream, copy, _BLOCK)
 
     def equals(self, copy: Path) -> bool:
-        if self.path:
-            filecmp.clear_cache()
-            return filecmp.cmp(self.path, copy, shallow=False)
-        return copy.read_bytes() == self.data
+        if self.size != copy.stat().st_size:
+            return False
+        with self.open() as mine, copy.open("rb") as other:
+            return all(a == b for a, b in zip_longest(_blocks(mine), _blocks(other)))
+
+
+def _blocks(stream: Any) -> Iterator[Any]:
+    while block := stream.read(_BLOCK):
+        yield block
+
+
+def _as_bytes(block: Any) -> bytes:
+    return block.encode(errors="surrogatepass") if isinstance(block, str) else bytes(block)
