@@ -9,7 +9,6 @@ from pyspark.sql import functions as F
 
 from phaser.spark.keys import Keyed, letters_of
 from phaser.spark.part import Made, Part
-from phaser.spark.reading.pieces import part_rows
 from phaser.spark.shipping import loads
 from phaser.spark.store import rows_in, stored
 from phaser.spark.table import SparkTable
@@ -41,7 +40,7 @@ def _ranked(ranges: DataFrame, order: Sequence[Column | str]) -> DataFrame:
 
 def _moved(table: SparkTable, ranked: DataFrame, leader: Column, by: str) -> SparkTable:
     """A row goes to the part that its `leader` falls in, where rows are sorted `by` a column."""
-    size = part_rows(table.origin.chunk_rows)
+    size = max(table.heights.values())
     ranked = ranked.withColumn("leader", leader)
     target = (F.col("leader") - F.col("leader") % size).alias("target")
     routes = letters_of(ranked.select("to", "at", F.col(by).alias("order"), target))

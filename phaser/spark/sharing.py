@@ -15,6 +15,8 @@ from phaser.spark.shipping import loads, shipped, task_context
 from phaser.steps.base import BuiltinStep, FunctionStep, Step
 from phaser.table.records import detached
 
+# This little goes with each task sooner than it is broadcast.
+_FEW_BYTES = 2**10
 _READING = (
     "__getitem__", "__contains__", "__iter__", "__len__", "get", "setdefault", "keys", "values",
     "items", "index", "count",
@@ -53,7 +55,9 @@ class Shared:
         packed = [
             {n: _packed(value) for n, value in group.items()} for group in (variables, extras)
         ]
-        self._broadcast = session.sparkContext.broadcast(packed) if any(packed) else None
+        size = sum(len(data or b"") for group in packed for data in group.values())
+        self._broadcast = session.sparkContext.broadcast(packed) if size > _FEW_BYTES else None
+        self._packed = [] if self._broadcast else packed
         self._given: list[_Given] = []
 
     def close(self) -> None:
@@ -63,7 +67,7 @@ class Shared:
     def open(self) -> Context:
         """On an executor, the context for one part."""
         if not self._given:
-            packed = self._broadcast.value if self._broadcast else [{}, {}]
+            packed = self._broadcast.value if self._broadcast else self._packed
             self._given = [_Given(self._step, group) for group in packed]
         context = task_context()
         context.restart({}, {})

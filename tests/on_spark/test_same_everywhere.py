@@ -135,6 +135,7 @@ def uneven(row):
 
 def test_columns_and_types_that_differ_between_parts(spark):
     steps = [uneven, derive(text=pl.col("mixed").cast(pl.String)), flatten_column("late")]
+    steps += [derive(twice=pl.col("id") * 2, both=pl.sum_horizontal(pl.col("^(id|twice)$")))]
     steps += [check_unique("key"), sort_by("mixed", descending=True)]
 
     result = same_everywhere(spark, [Phase("P", steps)], SHOPS, error_policy="warn")

@@ -27,7 +27,10 @@ FILES = {
         messy(2, "\r\n") + b"\r\nx;y;z\r\nshort\r\nx;y;z\r\nTotal",
         {"skip_footer": 2},
     ),
-    "spare separators": (b"Title\n\na,b,,\n" + b"1,2,,\n" * 30 + b"1,2,3,\n", {}),
+    "spare separators": (
+        b"Title\n\na,b,,,\n" + b"1,2,,,\n" * 30 + b"1,2,3,,\nTotal,,,4,\n",
+        {"skip_footer": 1},
+    ),
     "unclosed quote": (b"a,b\n" + b"1,2\n" * 130 + b'3,"4\n' + b"5,6\n" * 200, {}),
     "not UTF-8": (b"a,b\n" + b"1,2\n" * 6000 + b"3,\xe9\n", {}),
     "gzip": (gzip.compress(messy(3)), {}),

@@ -38,10 +38,9 @@ class _Read(NamedTuple):
     # Where the next row starts.
     end: int
     lines: int
-    # Its columns, but for spare separators.
-    width: int
-    # The numbers of its last rows with cells: more of them than a footer could take.
-    last_good: Sequence[int]
+    # Its last rows with cells, more of them than a footer could take. For the number of each, how
+    # many columns the rows up to it use, since the rest are spare separators.
+    last_good: Mapping[int, int]
     failed: bool = False
 
 
@@ -79,8 +78,14 @@ class _Range(NamedTuple):
         bad = BAD_ROWS.to_frame() if bad is None else bad
         loaded = assemble([frame], lines, bad, Origin())
         table, footer = loaded.table, self.request.options.skip_footer
-        width = len(without_spare_columns(table, header.names[header.named :]).headers)
-        return loaded, _Read(end, line_count, width, table.numbers.tail(footer + 1).to_list())
+        spare = header.names[header.named :]
+        widths = {
+            number: len(without_spare_columns(table.filter(table.numbers <= number), spare).headers)
+            if spare
+            else len(table.headers)
+            for number in table.numbers.tail(footer + 1)
+        }
+        return loaded, _Read(end, line_count, widths)
 
 
 class _Until:
@@ -126,22 +131,29 @@ class DelimitedReader(Reader):
                 start = last.more.end
                 line += sum(piece.more.lines for piece in pieces.values())
         shape = self._layout.shape
-        bad = any(piece.malformed for _, pieces in found for piece in pieces.values())
         # Only when every row leaves off the same columns are those columns empty.
-        if proven and shape.width < shape.used and not shape.pad and bad:
+        if proven and shape.width < shape.used and not shape.pad and self._has_malformed(found):
             self._layout = replace(self._layout, shape=shape._replace(width=shape.columns))
             return [share._replace(layout=self._layout) for share in ranges]
         return ranges
+
+    def _has_malformed(self, found: Found) -> bool:
+        return any(piece.malformed for piece in self.whole(found).pieces.values())
 
     def whole(self, found: Found) -> Whole:
         pieces, layout = super().whole(found).pieces, self._layout
         before = starts_of({at: piece.numbers for at, piece in pieces.items()})
         total = sum(piece.numbers for piece in pieces.values())
         kept = max(total - self._request.options.skip_footer, 0)
-        good = [before[at] + n for at, piece in pieces.items() for n in piece.more.last_good]
-        last_good = max((number for number in good if number <= kept), default=0)
+        widths = {
+            before[at] + number: width
+            for at, piece in pieces.items()
+            for number, width in piece.more.last_good.items()
+            if before[at] + number <= kept
+        }
+        last_good = max(widths, default=0)
         end = _End(before, kept, last_good, _advice(layout, last_good, total - last_good))
-        width = max(piece.more.width for piece in pieces.values())
+        width = max(widths.values(), default=max(layout.header.named, 1))
         headers = [name for name in layout.header.names if name != PHASER_ROW_NUM][:width]
         lines = starts_of({at: piece.more.lines for at, piece in pieces.items()}, layout.first_line)
         pieces = {at: end.shortened(at, piece) for at, piece in pieces.items()}

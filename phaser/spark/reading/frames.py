@@ -12,13 +12,11 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from phaser.errors import TableError, listing
 from phaser.formats.base import Loaded
 from phaser.spark.part import Made
-from phaser.spark.reading.pieces import part_rows, parts_of, shifted
+from phaser.spark.reading.pieces import PART_BYTES, part_rows, parts_of, shifted
 from phaser.spark.store import positions, stored
 from phaser.spark.table import SparkTable, starts_of
 from phaser.spark.tasks import Batches
 from phaser.table import CHUNK_ROWS, PHASER_ROW_NUM, Origin, Table
-
-_PART_BYTES = 2**25
 
 
 def table_of(frame: DataFrame, chunk_rows: int = CHUNK_ROWS) -> SparkTable:
@@ -56,7 +54,7 @@ def _read(names: list[str], chunk_rows: int, batches: Batches) -> Iterator[tuple
         frames: list[pl.DataFrame] = []
         rows = size = 0
         for batch in filter(len, batches):
-            if frames and (rows + len(batch) > part_rows(chunk_rows) or size > _PART_BYTES):
+            if frames and (rows + len(batch) > part_rows(chunk_rows) or size > PART_BYTES):
                 yield loaded(frames)
                 frames, rows, size = [], 0, 0
             frames.append(pl.DataFrame(batch))

@@ -9,7 +9,7 @@ import polars as pl
 from phaser.formats.base import Loaded
 from phaser.spark.part import Made, Part, new_facts
 from phaser.spark.shape import Sketch, sketch_of
-from phaser.table import PHASER_ROW_NUM, Origin
+from phaser.table import PHASER_ROW_NUM, Origin, Table
 
 # A position is a task's number, then this many bits for its parts.
 POSITION_BITS: Final = 24
@@ -17,6 +17,7 @@ POSITION_BITS: Final = 24
 MALFORMED_ROWS: Final = "malformed"
 # A part is one Spark row, and is copied several times on its way.
 _MOST_ROWS = 2**17
+PART_BYTES: Final = 2**24
 
 
 class Piece(NamedTuple):
@@ -38,6 +39,12 @@ def part_rows(chunk_rows: int) -> int:
     return min(chunk_rows, _MOST_ROWS)
 
 
+def _divided(table: Table) -> Iterator[pl.DataFrame]:
+    for chunk in table.chunks:
+        fitting = int(chunk.height * PART_BYTES / max(chunk.estimated_size(), 1))
+        yield from chunk.iter_slices(max(min(fitting, part_rows(table.origin.chunk_rows)), 1))
+
+
 def parts_of(task: int, found: Iterable[tuple[Loaded, Any]]) -> Iterator[tuple[int, Made]]:
     """Rows that come with more to tell the driver stay in one part."""
     position = task << POSITION_BITS
@@ -46,7 +53,7 @@ def parts_of(task: int, found: Iterable[tuple[Loaded, Any]]) -> Iterator[tuple[i
         lines = None if origin.lines is None else origin.lines.clear()
         about = replace(origin, lines=lines, last_number=0)
         divided = table.height and more is None
-        frames = table.pieces(part_rows(origin.chunk_rows)) if divided else [table.frame()]
+        frames = _divided(table) if divided else [table.frame()]
         left, malformed = table.height, loaded.malformed
         if malformed.height:
             malformed = malformed.with_columns(line=origin.lines_of(malformed["row_num"]))

@@ -14,6 +14,7 @@ from phaser.formats.source import Source
 from phaser.spark.part import Part
 from phaser.spark.reading.pieces import Piece
 from phaser.table import Origin, Table
+from phaser.table.spill import MEMORY_LIMIT, parse_memory_limit, spilling
 
 
 class Share(Protocol):
@@ -56,7 +57,11 @@ class Reader:
 
 
 def in_one_task(source: Source, request: Request) -> Reader:
-    return Reader([lambda: iter([(read_table(source, request), None)])])
+    def share() -> Iterator[tuple[Loaded, None]]:
+        with spilling(parse_memory_limit(MEMORY_LIMIT), None):
+            yield read_table(source, request), None
+
+    return Reader([share])
 
 
 def by_row_group(source: Source, request: Request, shares: int) -> Reader:

@@ -10,18 +10,19 @@ import polars as pl
 
 from phaser.columns.by_dtype import column_for
 from phaser.context import Context
-from phaser.errors import TableError
+from phaser.errors import PhaserError, TableError
 from phaser.events import WARNING
 from phaser.policy import ON_ERROR_WARN
 from phaser.spark.ledger import SparkLedger, running
 from phaser.spark.numerals import loans_for
 from phaser.spark.part import Part, facts_of
+from phaser.spark.sharing import refusal
 from phaser.spark.survey import settle
 from phaser.spark.table import SparkTable
 from phaser.steps.base import BuiltinStep, Step
 from phaser.steps.builtin import derive
 from phaser.steps.builtin.lookup import _side_table
-from phaser.steps.builtin.shared import headers_of
+from phaser.steps.builtin.shared import headers_of, is_by_row
 from phaser.steps.ledger import Ledger
 from phaser.table import Origin, Table
 from phaser.table.native import native
@@ -36,20 +37,44 @@ def each_part(step: Step, table: SparkTable, ledger: SparkLedger) -> SparkTable:
     return ledger.apply(table, running(step), step, widen=widen)
 
 
-def expressions(step: BuiltinStep, table: SparkTable, ledger: SparkLedger) -> SparkTable:
-    """`derive` and `filter_rows`. Polars sees mixed values in the type of their whole column."""
+def _given_to(step: BuiltinStep) -> tuple[dict[str, Any], list[Any]]:
+    """The columns of a `derive`; and their values, or the expression of a `filter_rows`."""
     given = getclosurevars(step._apply).nonlocals
     derived = given.get("expressions", {})
-    if pl.Object not in table.schema.values() and len(derived) < 2:
-        return each_part(step, table, ledger)
-    if len(derived) > 1 and any(not isinstance(each, pl.Expr) for each in derived.values()):
+    return derived, list(derived.values()) or [given.get("condition")]
+
+
+def looks_at_other_rows(step: str) -> PhaserError:
+    way_out = "Use a dataframe step with partition_by=, or do this in Spark before the run."
+    return refusal(step, "its expression looks at other rows than its own", way_out)
+
+
+def check_expressions(step: BuiltinStep, schema: pl.Schema | None = None) -> None:
+    for each in _given_to(step)[1]:
+        if isinstance(each, pl.Series):
+            raise looks_at_other_rows(step.__name__)
+        # Of a selector, Polars can tell only with the schema. A wrong name is for the step to tell.
+        with suppress(pl.exceptions.PolarsError):
+            if isinstance(each, pl.Expr) and not is_by_row(each, schema):
+                each.meta.is_row_separable(schema=schema)
+                raise looks_at_other_rows(step.__name__)
+
+
+def expressions(step: BuiltinStep, table: SparkTable, ledger: SparkLedger) -> SparkTable:
+    """`derive` and `filter_rows`. Polars sees mixed values in the type of their whole column."""
+    derived, values = _given_to(step)
+    is_polars = [isinstance(each, pl.Expr) for each in values]
+    if len(values) > 1 and any(is_polars) and not (step.by_row and all(is_polars)):
+        # Each needs to know the types that the one before it made.
         for name, each in derived.items():
             if not ledger.stopped:
                 table = expressions(cast(BuiltinStep, derive(**{name: each})), table, ledger)
         return table
-    if not any(isinstance(each, pl.Expr) for each in (*derived.values(), given.get("condition"))):
+    typed = table.natively() if any(is_polars) else table
+    check_expressions(step, pl.Schema(typed.schema))
+    if typed is table:
         return each_part(step, table, ledger)
-    retyped = table.natively().since(table)
+    retyped = typed.since(table)
 
     def work(part: Part, own: Table, ledger: Ledger) -> Table:
         result = step.run(retyped(part).table(), ledger)

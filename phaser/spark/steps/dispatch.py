@@ -35,7 +35,6 @@ _BY_ROW: dict[str, Way] = {
     "filter_rows": by_part.expressions,
     "lookup": by_part.lookup,
 }
-_BY_GROUPS = "Use a dataframe step with partition_by=, or do this in Spark before the pipeline."
 
 
 class SparkStep(Step):
@@ -116,8 +115,15 @@ def _way_of(step: Step) -> Way:
             return by_part.sql
         if name in _WHOLE_TABLE:
             return _WHOLE_TABLE[name]
-        raise refusal(name, "its expression looks at other rows than its own", _BY_GROUPS)
-    raise refusal(name, "it needs the whole table on one machine", _BY_GROUPS)
+        if name not in _BY_ROW:
+            raise by_part.looks_at_other_rows(name)
+        by_part.check_expressions(step)
+        return _BY_ROW[name]
+    raise refusal(
+        name,
+        "it needs the whole table on one machine",
+        "Do this in Spark, before the run or to result.to_spark().",
+    )
 
 
 def _check_context(step: FunctionStep) -> None:
