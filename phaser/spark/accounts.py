@@ -60,6 +60,7 @@ class Account(NamedTuple):
     # The part is as it was, and nothing is said of its rows.
     untouched: bool
     respelt: Sequence[str]
+    conventions: Mapping[str, Any]
     additions: Mapping[str, Any]
     # The positions that rejected rows were sent to.
     homes: list[int]
@@ -131,6 +132,11 @@ class Turn:
             open_headers=after.open_headers,
             untouched=not letters and list(final.held) == list(before.held),
             respelt=final.origin.respelt,
+            conventions={
+                name: note
+                for name, note in final.origin.conventions.items()
+                if note is not part.origin.conventions.get(name)
+            },
             additions=self.shared.gathered(context),
             homes=[to for to, sent in letters.items() if (sent.events["type"] != WARNING).any()],
         )

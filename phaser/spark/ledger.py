@@ -178,9 +178,10 @@ class SparkLedger(Ledger):
         names = column_order(before.headers, found, all(len(s) == len(found) for s in sketches))
         table = table.shaped(common_schema(sketches, names, gap, widen), gap)
         respelt = sorted({*before.origin.respelt}.union(*(a.respelt for a in accounts.values())))
+        conventions = {**table.origin.conventions, **next(iter(accounts.values())).conventions}
         table = replace(
             table,
-            origin=replace(table.origin, respelt=respelt),
+            origin=replace(table.origin, respelt=respelt, conventions=conventions),
             open_headers=all(account.open_headers for account in accounts.values()),
         )
         added = sum(account.added for account in accounts.values())

@@ -124,6 +124,7 @@ class SparkRun(Run):
         )
         for name, table in inputs.items():
             context.set_source(name, table.frame().drop(PHASER_ROW_NUM))
+            context.with_semicolons.update([name] * table.origin.semicolons)
         given = self._given
         variables = [n for n, v in context.variables.items() if n not in given or given[n] is not v]
         finished = False

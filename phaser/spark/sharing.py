@@ -44,6 +44,7 @@ class Shared:
     ) -> None:
         self._step = name
         self._settings = context.working_dir, context.error_policy, context.verbose
+        self._with_semicolons = context.with_semicolons
         outputs, sources = (step.extra_outputs, step.extra_sources) if step else ((), ())
         self._outputs = {output: _emptied(name, context.extras[output]) for output in outputs}
         variables: Mapping[str, Any] = {}
@@ -72,6 +73,7 @@ class Shared:
         context = task_context()
         context.restart({}, {})
         context.working_dir, context.error_policy, context.verbose = self._settings
+        context.with_semicolons = self._with_semicolons
         context.variables, context.extras = self._given
         for name, extra in self._outputs.items():
             context.extras[name] = extra.holding(_watched(extra.data))

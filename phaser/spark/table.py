@@ -152,7 +152,9 @@ class SparkTable:
             # To the run's outcomes these are new rows.
             return replace(part, facts=part.facts.with_columns(warned=False, warned_before=False))
 
-        return self.changed(change, origin=replace(self.origin, last_number=self.height))
+        origin = self.blank().table().renumbered().origin
+        known = replace(self.origin, last_number=self.height, conventions=origin.conventions)
+        return self.changed(change, origin=known)
 
     def tightened(self) -> Self:
         """Absent cells as nulls, and native types wherever they now fit."""

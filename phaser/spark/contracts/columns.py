@@ -31,7 +31,7 @@ def apply_columns(
     planned = column_steps.apply(contract, PartData(table.blank(), names))[1]
     results = {str(r.column): SparkStepResult(**vars(r)) for r in planned}
     headers = matched(names, table.origin, contract.columns)
-    origin = Origin(settled=settle(table, headers).answers)
+    origin = Origin(settled=settle(table, headers.items()).answers)
     columns = list(map(by_row, contract.columns))
     while True:
         work = partial(_applied, names, list(headers), origin, columns)

@@ -9,22 +9,21 @@ import polars as pl
 from pyspark.errors import ArithmeticException
 from pyspark.sql import functions as F
 
+from phaser.columns.unconverted import survey_of
 from phaser.errors import PhaserError
 from phaser.quality import QualityReport, QualityRule, evaluate, metrics
 from phaser.quality.assertions import unmet
-from phaser.quality.metrics import METRICS, Measure, Unmeasurable, as_numbers
+from phaser.quality.metrics import AGGREGATES, METRICS, Measure, Unmeasurable, as_numbers
 from phaser.quality.rule import CUSTOM, EXPRESSION
 from phaser.quality.sql import is_row_wise
 from phaser.quality.sql_readings import failing_rows
 from phaser.quality_report import Outcome
 from phaser.spark.contracts.results import PartData
 from phaser.spark.keys import keyed, unique_keys
-from phaser.spark.numerals import Loans, loans_for
+from phaser.spark.loans import Loans, loans_for
 from phaser.spark.part import Part
 from phaser.spark.table import SparkTable
 from phaser.spark.tasks import faults
-
-_AGGREGATES = ("min", "max", "mean", "sum")
 
 
 def check_rules(rules: Sequence[QualityRule]) -> None:
@@ -59,7 +58,7 @@ class Measuring:
 
     def _outcome(self, rule: QualityRule, blank: pl.DataFrame) -> Outcome:
         if rule.skip_reason or not self._table.height or not self._has_columns(rule):
-            return evaluate._outcome(rule, blank)
+            return evaluate._outcome(rule, blank, None)
         try:
             observed, rows = self.measure(rule)
         except Unmeasurable as error:
@@ -75,7 +74,7 @@ class Measuring:
         name = rule.options.get("rule")
         if name == "row_count":
             return Measure(self._table.height)
-        if name in _AGGREGATES:
+        if name in AGGREGATES:
             return self._aggregate(name, rule.options["column"])
         rows = self._repeats(rule) if name == "unique_check" else self._counts[id(rule)]
         if isinstance(rows, Exception):
@@ -86,14 +85,14 @@ class Measuring:
 
     @cached_property
     def _loans(self) -> Loans:
-        wanted = [r for r in self._rules if r.options.get("rule") in (None, *_AGGREGATES)]
+        wanted = [r for r in self._rules if r.options.get("rule") in (None, *AGGREGATES)]
         names = {n for r in wanted for n in (self._names if r.columns is None else r.columns)}
-        return loans_for(self._table, names)
+        return loans_for(self._table, {name: name for name in names})
 
     @cached_property
     def _counts(self) -> dict[int, int | Exception]:
         """All in one pass."""
-        others = ("row_count", "unique_check", *_AGGREGATES)
+        others = ("row_count", "unique_check", *AGGREGATES)
         rules = [r for r in self._rules if not r.skip_reason and self._has_columns(r)]
         rules = [rule for rule in rules if rule.options.get("rule") not in others]
         names, loans = self._names, self._loans
@@ -114,9 +113,9 @@ class Measuring:
         loans = self._loans
 
         def numbers_of(part: Part) -> list[pl.Series]:
-            numbers = (
-                as_numbers(loans.lent_to(part).frame[column]).alias("").head(part.frame.height)
-            )
+            rows = loans.lent_to(part).table()
+            numbers = as_numbers(rows.column(column), survey_of(rows, column))
+            numbers = numbers.alias("").head(part.frame.height)
             if numbers.dtype.is_float():
                 return [metrics._widened(numbers).fill_nan(None)]
             return [numbers.cast(pl.Decimal(38, getattr(numbers.dtype, "scale", 0)))]
@@ -143,9 +142,13 @@ def _count(rule: QualityRule, names: Sequence[str], loans: Loans, part: Part) ->
     try:
         if rule.type != EXPRESSION:
             return METRICS[rule.options["rule"]].measure(rule.options, frame(part)).rows
-        text, lent = rule.options["expression"], loans.rows_for(part)
-        rows = failing_rows(text, frame(loans.lent_to(part))).rows
-        return rows - (failing_rows(text, frame(part.holding(lent))).rows if lent.height else 0)
+        text = rule.options["expression"]
+        lent = [loans.lent_to(part), loans.alone(part)]
+        both, theirs = (
+            failing_rows(text, frame(rows), rows.table()).rows if rows.frame.height else 0
+            for rows in lent
+        )
+        return both - theirs
     except Unmeasurable as error:
         return error
     except pl.exceptions.PolarsError:

@@ -13,6 +13,7 @@ from typing import Any, cast
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from phaser.columns.request import among_strangers
 from phaser.errors import PhaserError, TableError
 from phaser.formats.base import Loaded
 from phaser.formats.csv import CSV, TSV
@@ -34,6 +35,7 @@ from phaser.spark.table import SparkTable, starts_of
 from phaser.spark.tasks import Batches, Kept
 from phaser.table import Origin, Table
 from phaser.table.convert import frame_of
+from phaser.table.joined_files import FILES, files_note
 
 _TASK_BYTES = 2**27
 URL = re.compile(r"[a-z][a-z0-9+]+:/")
@@ -67,6 +69,8 @@ class SparkFeed(OpenFeed):
 
     def _reader(self, file: Source) -> Reader:
         file, request = absolute(file), self._feed.request
+        if len(self.files) > 1:
+            request = request._replace(typed=among_strangers(request.typed))
         options, blocks = request.options, file.size // block_bytes(request) + 1
         # Small files, and those that can only be read from their start.
         if blocks < 2 or not file.path or file.start(2) == b"\x1f\x8b" or is_rejects_csv(file):
@@ -99,6 +103,11 @@ class SparkFeed(OpenFeed):
         ]
         blanks = [Loaded(_blank(whole)) for whole in wholes]
         model = (self._joined(blanks) if len(blanks) > 1 else blanks[0]).table
+        origin = replace(model.origin, last_number=sum(piece.numbers for piece in pieces.values()))
+        if len(wholes) > 1:
+            counts = (sum(piece.numbers for piece in whole.pieces.values()) for whole in wholes)
+            own = [replace(w.origin, last_number=n) for w, n in zip(wholes, counts, strict=True)]
+            origin = replace(origin, conventions={**origin.conventions, FILES: files_note(own)})
         finishes = {at: w.finish for w in wholes if w.finish for at in w.pieces}
         lines = {at: line for whole in wholes for at, line in whole.lines.items()}
         own_names: dict[int, dict[str, str]] = {}
@@ -121,7 +130,7 @@ class SparkFeed(OpenFeed):
             {at: p.height for at, p in pieces.items() if p.height or p.malformed}
             or {min(pieces): 0},
             {},
-            replace(model.origin, last_number=sum(piece.numbers for piece in pieces.values())),
+            origin,
             all(piece.open_headers for piece in pieces.values()),
             holders=holders,
             malformed=sum(piece.malformed for piece in pieces.values()),
@@ -220,4 +229,6 @@ def _files(source: str) -> Any:
             f"The source {source!r} keeps columns in the names of its folders. "
             "Read it with spark.read, and give the DataFrame as the source."
         )
-    return Files(file for file in files_of(source) if not file.name.startswith("_"))
+    # Spark leaves markers beside its parts, and an empty file for a partition without rows.
+    files = [file for file in files_of(source) if not file.name.startswith("_")]
+    return Files([f for f in files if f.stat().st_size or not f.name.startswith("part-")] or files)

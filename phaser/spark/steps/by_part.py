@@ -14,7 +14,7 @@ from phaser.errors import PhaserError, TableError
 from phaser.events import WARNING
 from phaser.policy import ON_ERROR_WARN
 from phaser.spark.ledger import SparkLedger, running
-from phaser.spark.numerals import loans_for
+from phaser.spark.loans import loans_for, with_plain_types
 from phaser.spark.part import Part, facts_of
 from phaser.spark.sharing import refusal
 from phaser.spark.survey import settle
@@ -22,7 +22,7 @@ from phaser.spark.table import SparkTable
 from phaser.steps.base import BuiltinStep, Step
 from phaser.steps.builtin import derive
 from phaser.steps.builtin.lookup import _side_table
-from phaser.steps.builtin.shared import headers_of, is_by_row
+from phaser.steps.builtin.shared import is_by_row
 from phaser.steps.ledger import Ledger
 from phaser.table import Origin, Table
 from phaser.table.native import native
@@ -96,7 +96,7 @@ def lookup(step: BuiltinStep, table: SparkTable, ledger: SparkLedger) -> SparkTa
             ours, theirs = table.blank().table().find(key), native(side.column(side.find(key)))
             if reader := column_for(ours, theirs.dtype.base_type()):
                 readers[ours] = reader
-    settled = settle(table, readers)
+    settled = settle(table, readers.items())
     return ledger.apply(table, settled.running(step), step)
 
 
@@ -126,9 +126,12 @@ class _AskingOrigin(Origin):
 
 
 def sql(step: BuiltinStep, table: SparkTable, ledger: SparkLedger) -> SparkTable:
-    names = headers_of(table.blank().table(), step.options["columns"])
-    typed = table.natively(names)
-    loans = loans_for(typed, names)
+    try:
+        headers = {name: table.blank().table().find(name) for name in step.options["columns"]}
+    except TableError:
+        return each_part(step, table, ledger)  # It says so in its own words.
+    typed = with_plain_types(table, list(headers.values()))
+    loans = loans_for(typed, headers)
     added, retyped = step.options.get("name"), typed.since(table)
 
     def work(part: Part, own: Table, ledger: Ledger) -> Table:

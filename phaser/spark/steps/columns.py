@@ -27,7 +27,7 @@ def apply_columns(
     policy: str | None,
     undeclared: str = "keep",
 ) -> SparkTable:
-    settled = settle(table, matched(table.headers, table.origin, columns))
+    settled = settle(table, matched(table.headers, table.origin, columns).items())
     step = ColumnsStep(list(map(by_row, columns)), policy, undeclared)
     table = ledger.apply(table, settled.running(step), step, widen=True)
     if ledger.made is not None:

@@ -4,11 +4,12 @@ import polars as pl
 from pyspark.sql import functions as F
 
 from phaser.errors import TableError
-from phaser.pipeline.yaml import table_steps
+from phaser.pipeline.yaml import sql_steps, table_steps
+from phaser.quality.metrics import Unmeasurable
 from phaser.spark.keys import keyed
 from phaser.spark.ledger import SparkLedger
+from phaser.spark.loans import loans_for, with_plain_types
 from phaser.spark.moving import in_order
-from phaser.spark.numerals import loans_for
 from phaser.spark.part import Part
 from phaser.spark.sharing import refusal
 from phaser.spark.table import SparkTable
@@ -24,13 +25,19 @@ def sort_by(step: BuiltinStep, table: SparkTable, ledger: SparkLedger) -> SparkT
     for name in names:
         if typed.schema[name] == pl.Object or typed.schema[name].is_nested():
             raise _unsortable(step, table, name)
-    loans = loans_for(typed, names if step.options.get("numerals_as_numbers") else ())
+    by_value = names if step.options.get("numerals_as_numbers") else []
+    loans = loans_for(
+        with_plain_types(table, by_value) if by_value else typed, {n: n for n in by_value}
+    )
 
     def keys_of(part: Part, name: str) -> list[pl.Series]:
         keys = []
-        if name in loans.by_column:
-            numeric = table_steps._numeric_keys(loans.lent_to(part).table(), name)
-            keys = [pl.concat(key).head(part.frame.height) for key in numeric]
+        if name in loans.cells:
+            try:
+                found = table_steps._typed_keys(loans.lent_to(part).table(), name)
+            except Unmeasurable as error:
+                raise sql_steps.refusal(f"The rows cannot be sorted by {name!r}", error) from None
+            keys = [pl.concat(key).head(part.frame.height) for key in found]
         keys = keys or [part.frame[name].alias("")]
         return [pl.select(pl.when(~missing_cells(key)).then(key)).to_series() for key in keys]
 
