@@ -1,3 +1,3 @@
 """The package's version, readable without importing anything."""
 
-VERSION = "0.2.0"
+VERSION = "1.0.0"

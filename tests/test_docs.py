@@ -44,12 +44,6 @@ INTERNAL = {
     "Thresholds": "reached",
     "Transform": "apply as_step checked defaults injected",
 }
-# Their pages do not explain them in full yet.
-INCOMPLETE = {
-    "Actions", "Boundary", "BoundaryResult", "Contract", "ContractViolationError", "Step",
-    "Validation", "get_action_metadata", "read_csv", "register_custom_rule", "register_rule",
-    "save_csv", "save_json",
-}  # fmt: skip
 
 
 def name_of(page):
@@ -139,7 +133,7 @@ def test_the_reference_lists_every_public_name_and_command_and_no_other():
     assert set(index()) == {*PUBLIC, *(f"phaser {name}" for name in commands.choices)}
 
 
-@pytest.mark.parametrize("name", sorted(PUBLIC.keys() - INCOMPLETE))
+@pytest.mark.parametrize("name", PUBLIC)
 def test_parameters_and_members_are_where_the_reference_says(name):
     assert surface(name) - code_words(*index()[name]) == set()
 

@@ -109,6 +109,11 @@ class Column:
     ) -> None:
         if not isinstance(name, str) or not name.strip():
             raise PhaserError(f"A column's name must be text that is not blank, not {name!r}.")
+        if blank not in (True, False):
+            raise PhaserError(
+                f"Column {name!r} has blank={blank!r}, which must be True or False. "
+                "Give options by name, as in default=."
+            )
         self.name = name
         self.required = required
         self.null = null

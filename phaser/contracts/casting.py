@@ -23,7 +23,6 @@ from phaser.contracts.files.types.time import TimeColumn
 from phaser.contracts.operands import ColumnReference
 from phaser.contracts.schema import Dtype, alternatives
 from phaser.table import Table
-from phaser.table.native import native
 
 if TYPE_CHECKING:
     from phaser.contracts.contract import Contract
@@ -55,9 +54,9 @@ def extra_columns(contract: "Contract", table: Table) -> list[Column]:
         if not name.strip() or any(column.matches(name) for column in contract.columns):
             continue
         if declared.get(name):
-            column = _as_declared(table.column(name), alternatives(declared[name]))
+            column = _as_declared(table, name, alternatives(declared[name]))
         elif name in compared and found in (pl.String, pl.Object):
-            column = _as_compared(native(table.column(name)), compared[name])
+            column = _as_compared(table, name, compared[name])
         else:
             continue
         columns += [column] if column else []
@@ -74,18 +73,19 @@ def declared_types(contract: "Contract") -> dict[str, Dtype]:
     return {name: dtype for schema in schemas for name, dtype in schema.items() if dtype}
 
 
-def _as_declared(cells: pl.Series, names: Sequence[str]) -> Column | None:
+def _as_declared(table: Table, name: str, names: Sequence[str]) -> Column | None:
+    found = table.schema[name]
     wanted = [dtype for dtype in map(dtype_named, names) if dtype is not None]
-    if not wanted or cells.dtype in wanted:
+    if not wanted or found in wanted:
         return None
     # Of several number types, take one that does not refuse fractions.
     fractional = [each for each in wanted if each.is_float() or each.is_decimal()]
     dtype = wanted[0]
-    if dtype.is_integer() and fractional and not _all_whole(cells):
+    if dtype.is_integer() and fractional and not _all_whole(table, name):
         dtype = fractional[0]
-    if cells.dtype not in _UNTYPED and family_of(cells.dtype) != family_of(dtype):
+    if found not in _UNTYPED and family_of(found) != family_of(dtype):
         return None
-    return column_for(cells.name, dtype, TimeColumn)
+    return column_for(name, dtype, TimeColumn)
 
 
 def _compared_with(contract: "Contract") -> dict[str, str | None]:
@@ -106,23 +106,27 @@ def _cell_checks(contract: "Contract") -> Iterator[CellCheck]:
             yield from (check for check in step.checks if isinstance(check, CellCheck))
 
 
-def _as_compared(cells: pl.Series, family: str | None) -> Column | None:
-    if cells.dtype != pl.String:
+def _as_compared(table: Table, name: str, family: str | None) -> Column | None:
+    table = table.select([name]).with_native_types()
+    if table.schema[name] != pl.String:
         return None
-    text = cells.alias("").replace("", None).drop_nulls()
     if family is None:
-        dated = text.str.contains(rf"\d[-/.]\d+[-/.]\d|{DATE}").sum() > len(text) * _MOSTLY
-        family = MOMENT if dated else NUMBER
+        dated = _count(table, name, rf"\d[-/.]\d+[-/.]\d|{DATE}")
+        family = MOMENT if dated > _count(table, name, "(?s).") * _MOSTLY else NUMBER
     dtypes = {
-        NUMBER: pl.Int64() if family == NUMBER and _all_whole(text) else pl.Float64(),
-        MOMENT: pl.Datetime if family == MOMENT and text.str.contains(":").any() else pl.Date(),
+        NUMBER: pl.Int64() if family == NUMBER and _all_whole(table, name) else pl.Float64(),
+        MOMENT: pl.Datetime if family == MOMENT and _count(table, name, ":") else pl.Date(),
         BOOLEAN: pl.Boolean(),
         TIME: pl.Time(),
     }
-    return column_for(cells.name, dtypes[family], TimeColumn) if family in dtypes else None
+    return column_for(name, dtypes[family], TimeColumn) if family in dtypes else None
 
 
-def _all_whole(cells: pl.Series) -> bool:
-    if cells.dtype != pl.String:
-        return cells.dtype.is_integer()
-    return not cells.alias("").str.contains(r"[.,]\d|\d[eE]|\d{19}").any()
+def _all_whole(table: Table, name: str) -> bool:
+    if (dtype := table.schema[name]) != pl.String:
+        return dtype.is_integer()
+    return not _count(table, name, r"[.,]\d|\d[eE]|\d{19}")
+
+
+def _count(table: Table, name: str, pattern: str) -> int:
+    return sum(int(text.str.contains(pattern).sum()) for text in table.parts(name))

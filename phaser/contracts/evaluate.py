@@ -50,7 +50,8 @@ def evaluate(steps: Sequence[Step], data: Data) -> list[StepResult]:
         _place(result, tables[id(result.step)], data)
     ready = [result for result in results if result.data is not None]
     remote = _judged_remotely(ready)
-    judge([r for r in ready if r not in remote and not _judged_by_segment(r)])
+    local = [r for r in ready if r not in remote and not _judged_by_segment(r)]
+    (_judge_in_parts if len(data.parts([])) > 1 else judge)(local)
     results = [each for result in results for each in remote.get(result) or _segmented(result)]
     if data.open_headers and not data.height:
         # A function may want a column that only rows would have brought. Zero rows pass.
@@ -132,6 +133,34 @@ def judge(results: Sequence[StepResult], subset: Data | None = None) -> None:
         result.seconds = perf_counter() - started
     for data, waiting in passes.items():
         _in_one_pass(data, waiting)
+
+
+def _judge_in_parts(results: Sequence[StepResult]) -> None:
+    """For a table on disk. A check across rows loads its columns, when no other has any loaded."""
+    apart = list(filter(is_judged_in_parts, results))
+    for result in results:
+        if result not in apart:
+            judge([result])
+    if not apart:
+        return
+    assert apart[0].data
+    found: list[list[StepResult]] = []
+    for part in apart[0].data.parts([]):
+        found.append([replace(result, data=part) for result in apart])
+        judge(found[-1])
+        for own in found[-1]:
+            own.data = None
+    for result, parts in zip(apart, zip(*found, strict=True), strict=True):
+        result.n, result.seconds = sum(p.n or 0 for p in parts), sum(p.seconds or 0 for p in parts)
+        if stuck := next((part for part in parts if part.failing is None), None):
+            result.reason, result.error = stuck.reason, stuck.error
+        else:
+            _record(result, pl.concat([p.failing for p in parts if p.failing is not None]))
+
+
+def is_judged_in_parts(result: StepResult) -> bool:
+    by_row = isinstance(result.check, RowCheck) and result.check.independent
+    return by_row and bool(result.data and len(result.data.parts(result.check.needs)) > 1)
 
 
 def _in_one_pass(data: Data, waiting: Sequence[tuple[StepResult, pl.Expr]]) -> None:

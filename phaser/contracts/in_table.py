@@ -1,16 +1,19 @@
 """A contract's schema and steps on a phase's table, with what fails as events."""
 
+from collections.abc import Iterator, Sequence
 from copy import copy
+from dataclasses import replace
 from typing import Final, NamedTuple
 
 import polars as pl
 
 from phaser.contracts.checks import RowCheck
 from phaser.contracts.contract import Contract
-from phaser.contracts.data import TableData
+from phaser.contracts.data import Data
+from phaser.contracts.data.spilled import table_data
 from phaser.contracts.results import StepResult
 from phaser.contracts.validation import Validation
-from phaser.events import SCHEMA, about_cell
+from phaser.events import about_cell
 from phaser.rules.keys import by_position
 from phaser.table import Table
 from phaser.table.text import as_text
@@ -20,9 +23,7 @@ __all__ = ["UNEVALUATED", "StepFindings", "check_steps"]
 # The code of a step that could not be judged. Other codes are the step's method.
 UNEVALUATED: Final = "unevaluated"
 
-_ROWS: Final = pl.Schema(
-    {name: SCHEMA[name] for name in ("row_num", "column", "value", "code", "message")}
-)
+_FIELDS: Final = ("row_num", "column", "value", "code", "message")
 
 
 class TableFailure(NamedTuple):
@@ -33,8 +34,8 @@ class TableFailure(NamedTuple):
 
 
 class StepFindings(NamedTuple):
-    # Event fields for each failing row and step, in the table's order.
-    rows: pl.DataFrame
+    # Event fields for each failing row and step, in the table's order, some at a time.
+    events: Iterator[pl.DataFrame]
     table_failures: list[TableFailure]
     validation: Validation
 
@@ -44,26 +45,42 @@ def check_steps(contract: Contract, table: Table, *, empty_is_null: bool = True)
 
     >>> from phaser.contracts import Step
     >>> stock = Contract("stock", steps=[Step("col_vals_ge", columns="count", value=0)])
-    >>> check_steps(stock, Table.of(pl.DataFrame({"count": [4, -1]}))).rows.row(0)
+    >>> next(check_steps(stock, Table.of(pl.DataFrame({"count": [4, -1]}))).events).row(0)
     (2, 'count', '-1', 'col_vals_ge', "count: found '-1'; expected at least 0")
     """
     steps_only = copy(contract)
     steps_only.columns, steps_only.quality = [], []
-    data = TableData(table, empty_is_null)
+    data = table_data(table, empty_is_null)
     validation = Validation(steps_only, data).interrogate()
-    found, failures = [], []
+    about_rows, failures = [], []
     for result in validation.steps:
         if result.passed is not False:
             continue
-        origins = result.origins() if result.evaluated and result.per_row else None
-        if origins is None:
-            failures.append(_table_failure(result))
+        if result.evaluated and result.per_row and result.origins() is not None:
+            about_rows.append(result)
         else:
-            found.append(_events(result).with_columns(at=origins, row_num=data.numbers(origins)))
-    if not found:
-        return StepFindings(_ROWS.to_frame(), failures, validation)
-    rows = pl.concat(found).sort("at", maintain_order=True).select(_ROWS.names())
-    return StepFindings(rows, failures, validation)
+            failures.append(_table_failure(result))
+    return StepFindings(_in_order(about_rows, data), failures, validation)
+
+
+def _in_order(results: Sequence[StepResult], data: Data) -> Iterator[pl.DataFrame]:
+    def placed(result: StepResult) -> pl.DataFrame:
+        return _events(result).with_columns(at=result.origins())
+
+    whole = {r: placed(r) for r in results if r.trace or r.within is not None}
+    start = 0
+    for part in data.parts([]) if results else ():
+        end, found = start + part.height, []
+        for result in results:
+            if result in whole:
+                own = whole[result].filter(pl.col("at").is_between(start, end, closed="left"))
+                found.append(own.with_columns(pl.col("at") - start))
+            elif result.failing is not None and (failing := result.failing[start:end]).any():
+                found.append(placed(replace(result, data=part, failing=failing)))
+        if found:
+            events = pl.concat(found).sort("at", maintain_order=True)
+            yield events.with_columns(row_num=part.numbers(events["at"])).select(_FIELDS)
+        start = end
 
 
 def _table_failure(result: StepResult) -> TableFailure:

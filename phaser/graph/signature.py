@@ -98,11 +98,6 @@ def _port(hint: Any, scope: Scope, where: str) -> Port:
             f"At {where}: {marker} marks {name_of(kind)}. Markers are for pl.DataFrame, "
             "pl.LazyFrame, and the DataFrame of pandas or Spark."
         )
-    if marker.contract is not None and not engine.is_local:
-        raise GraphTypeError(
-            f"At {where}: contracts cannot check Spark frames yet. Leave out contract=, "
-            "or check the values in a step that returns a Polars or pandas frame."
-        )
     return FramePort(kind, marker, engine, scope)
 
 

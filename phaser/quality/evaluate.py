@@ -1,5 +1,6 @@
 """Running quality rules on a frame."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,15 @@ from phaser.columns.unconverted import survey_of
 from phaser.errors import suggestion
 from phaser.quality.assertions import unmet
 from phaser.quality.custom import run_custom
-from phaser.quality.metrics import AGGREGATES, METRICS, Unmeasurable, as_numbers
+from phaser.quality.metrics import (
+    AGGREGATES,
+    COUNTS_BY_ROW,
+    METRICS,
+    Measure,
+    Unmeasurable,
+    as_numbers,
+    share_of,
+)
 from phaser.quality.rule import CUSTOM, EXPRESSION, QualityRule, quality_rules
 from phaser.quality.sql_readings import failing_rows, table_of
 from phaser.quality_report import Outcome, QualityReport
@@ -91,9 +100,30 @@ def _judge(rule: QualityRule, frame: pl.DataFrame, source: Table | None) -> Outc
             survey = survey_of(table_of(frame, source), options["column"])
             frame = as_numbers(frame.to_series(), survey).to_frame()
         observed, rows = METRICS[options["rule"]].measure(options, frame)
-    broken = " and ".join(unmet(rule.assertions or {"mustBe": 0}, observed))
-    count = max(rows, 1) if broken else 0
-    return Outcome(rule.name, rule.severity, not broken, None, count, observed, broken or None)
+    return outcome_of(rule, Measure(observed, rows))
+
+
+def outcome_of(rule: QualityRule, found: Measure) -> Outcome:
+    broken = " and ".join(unmet(rule.assertions or {"mustBe": 0}, found.observed))
+    count = max(found.rows, 1) if broken else 0
+    return Outcome(
+        rule.name, rule.severity, not broken, None, count, found.observed, broken or None
+    )
+
+
+def count_in_parts(rule: QualityRule, frames: Iterable[pl.DataFrame]) -> Outcome | None:
+    """None unless the rule counts rows that are at fault by themselves, and can."""
+    name = rule.options.get("rule")
+    if rule.skip_reason or rule.type in (CUSTOM, EXPRESSION) or name not in COUNTS_BY_ROW:
+        return None
+    metric, rows, height = METRICS[name], 0, 0
+    try:
+        for frame in frames:
+            rows += metric.measure(rule.options, _needed(rule, frame)).rows
+            height += frame.height
+    except (Unmeasurable, pl.exceptions.PolarsError):
+        return None
+    return outcome_of(rule, share_of(rows, height, rule.options.get("unit", metric.unit)))
 
 
 def _judge_custom(rule: QualityRule, frame: pl.DataFrame) -> Outcome:

@@ -60,6 +60,12 @@ class Metric(NamedTuple):
     unit: str | None = None
 
 
+def share_of(rows: int, height: int, unit: str | None) -> Measure:
+    scale = {"percent": 100, "fraction": 1}.get(unit or "")
+    # Dividing last keeps 7 in 100 at exactly 7 percent.
+    return Measure(rows if scale is None else scale * rows / max(height, 1), rows)
+
+
 def _counting(
     count: Callable[[Options, pl.DataFrame], int],
     *more: str,
@@ -67,10 +73,7 @@ def _counting(
     unit: str = "rows",
 ) -> Metric:
     def measure(options: Options, frame: pl.DataFrame) -> Measure:
-        rows = count(options, frame)
-        scale = {"percent": 100, "fraction": 1}.get(options.get("unit", unit))
-        # Dividing last keeps 7 in 100 at exactly 7 percent.
-        return Measure(rows if scale is None else scale * rows / max(frame.height, 1), rows)
+        return share_of(count(options, frame), frame.height, options.get("unit", unit))
 
     return Metric(measure, (*columns, *more, "unit"), (columns, more) if more else (columns,), unit)
 
@@ -176,6 +179,7 @@ def _widened(floats: pl.Series) -> pl.Series:
     return floats if floats.dtype == pl.Float64 else floats.cast(pl.String).cast(pl.Float64)
 
 
+COUNTS_BY_ROW = ("null_rate", "null_count", "value_count", "invalid_count")
 AGGREGATES = ("min", "max", "mean", "sum")
 METRICS: dict[str, Metric] = {
     "row_count": Metric(lambda options, frame: Measure(frame.height)),

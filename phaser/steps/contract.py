@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from phaser.contracts import Contract
 from phaser.contracts.casting import declared_types, extra_columns
 from phaser.contracts.data import TableData
+from phaser.contracts.data.spilled import table_data
 from phaser.contracts.in_table import check_steps
 from phaser.errors import TableError
 from phaser.events import ERROR, WARNING
 from phaser.quality import QualityRule, evaluate_quality, unprocessed_report
+from phaser.quality.evaluate import count_in_parts
 from phaser.quality.sql import is_row_wise
 from phaser.quality_report import INFO, Outcome, QualityReport
 from phaser.steps.base import Step
@@ -45,7 +47,7 @@ class RecordChecks(Step):
                 ledger.table_raised(error)
             # A column that was read as numbers only to be compared goes on as it came.
             typed = declared_types(self.contract).keys() & {column.name for column in columns}
-            table = table.with_columns({n: [chunk[n] for chunk in good.chunks] for n in typed})
+            table = table.with_columns({name: good.cells(name) for name in typed})
             good = ledger.without_reported(good)
         if ledger.stopped:
             return table
@@ -54,7 +56,7 @@ class RecordChecks(Step):
             # With no rows, the columns that steps would have added are unknown.
             if not table.open_headers or code == "row_count_match":
                 ledger.note(ERROR, message, code, column=column)
-        ledger.bad_rows(findings.rows, "contract", self.policy)
+        ledger.bad_rows(findings.events, "contract", self.policy)
         return table
 
 
@@ -81,13 +83,24 @@ class QualityStep(Step):
             found.outcomes = [Outcome(r.name, r.severity, None, reason) for r in self.rules]
             return table
         named = [name for rule in self.rules for name in rule.named_columns]
-        data = TableData(table.assuming(named), empty_is_null=table.origin.lines is not None)
-        evaluate_quality(self.rules, data.frame(data.names), report=found, source=table)
+        data = table_data(table.assuming(named), empty_is_null=table.origin.lines is not None)
+        found.outcomes = []
+        for rule in self.rules:
+            found.outcomes.append(_outcome(rule, data))
         for rule, outcome in zip(self.rules, found.outcomes, strict=True):
             if outcome.passed is False and outcome.severity != INFO:
                 message = _failure(rule, outcome)
                 ledger.note(ERROR if outcome.blocks else WARNING, message, "quality")
         return table
+
+
+def _outcome(rule: QualityRule, data: TableData) -> Outcome:
+    """Only the rule's own columns are loaded, and for a count of rows, a chunk at a time."""
+    names = rule.columns if set(rule.columns or ()) <= set(data.names) else None
+    parts = data.parts(names)
+    if len(parts) > 1 and (counted := count_in_parts(rule, (part.frame(names) for part in parts))):
+        return counted
+    return evaluate_quality([rule], data.frame(names), source=data.table).outcomes[0]
 
 
 def _failure(rule: QualityRule, outcome: Outcome) -> str:

@@ -11,6 +11,9 @@ from phaser import Column, DataErrorException, IntColumn, read_csv
     [
         ("Staff list\nname,city\nAnn,Paris\nBob,Rome\n", 2),
         ("Staff\nname,city\nAnn,Paris\nBob,Rome\n", 2),
+        ("Orders, March 2024\n\nid;price\n1;12,50\n2;8,00\n3;3,20\n", 3),
+        ("Orders, March 2024\nid;price\n1;12,50\n2;8,00\n3;3,20\n", 2),
+        ("Orders, March 2024\nid\tprice\n1\t12,50\n2\t8,00\n3\t3,20\n", 2),
         ("Staff list,,\n,,\nname,city,land\nAnn,Paris,FR\n", 3),
         ("Staff list,,\nname,city,land\nAnn,Paris,FR\n", 2),
         ("Staff list\nname,city\n", 2),

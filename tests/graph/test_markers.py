@@ -172,11 +172,6 @@ POSITIVE = Contract("positive", steps=[Step("col_vals_gt", columns="x", value=0)
 
 def test_a_contract_checks_values(library):
     marker = Strict(Point, contract=POSITIVE)
-    if library.name == "spark":
-        with pytest.raises(TypeError, match="contracts cannot check Spark frames yet"):
-            library.passing(marker)
-        return
-
     assert library.through(marker, pl.DataFrame({"x": [1]})).rows() == [(1,)]
     with pytest.raises(FrameContractError, match="breaks the contract 'positive'") as caught:
         library.through(marker, pl.DataFrame({"x": [1, -1]}))

@@ -215,3 +215,38 @@ def test_the_command_takes_a_limit(folder, capsys):
 
     assert main(["run", "plain.py", "work", "in.csv", "--memory-limit", "lots"]) == 2
     assert "memory_limit is 'lots'" in capsys.readouterr().err
+
+
+CONTRACT_STEPS = [
+    phaser.Step("col_vals_not_null", columns=["a", "b"]),
+    phaser.Step("col_vals_gt", columns="a", value=0),
+    phaser.Step("col_vals_regex", columns="b", pattern="^a"),
+    phaser.Step("col_vals_lt", columns="n", value=9, segments="a"),
+    phaser.Step("col_vals_lt", columns="n", value=9, pre=lambda frame: frame.reverse()),
+    phaser.Step("col_vals_gt", columns="none", value=0),
+    phaser.Step("col_vals_increasing", columns="a"),
+    phaser.Step("col_vals_expr", expr=pl.col("n") >= pl.col("n").mean()),
+    phaser.Step("rows_distinct", columns_subset=["a", "b"]),
+    phaser.Step("rows_complete"),
+]
+QUALITY = [
+    {"name": "gaps", "rule": "null_rate", "column": "a", "mustBeLessThan": 0.3},
+    {"name": "odd", "rule": "invalid_count", "column": "b", "values": ["a", 1]},
+    {"name": "copies", "rule": "unique_check", "columns": ["a", "b"]},
+    {"name": "total", "rule": "sum", "column": "a", "mustBeGreaterThan": 0},
+    {"name": "absent", "rule": "null_count", "column": "none"},
+    {"name": "small", "type": "expression", "expression": "n < 20"},
+]
+
+
+@given(tables(), st.lists(st.sampled_from(CONTRACT_STEPS), max_size=3), st.integers(1, 7))
+def test_a_contract_finds_the_same_from_disk(rows, steps, chunk_rows):
+    contract = phaser.Contract("rows", steps=steps, quality=QUALITY)
+    copy = phaser.Phase(steps=phaser.batch_step(lambda rows: rows))
+    phases = [copy, phaser.Phase(contract=contract, error_policy=phaser.ON_ERROR_WARN)]
+
+    def found(**options):
+        result = phaser.Pipeline(source=rows, phases=phases, **options).run(check=False)
+        return result.events.rows(), [report.to_dict() for report in result.quality_reports]
+
+    assert found(memory_limit=1, chunk_rows=chunk_rows) == found()

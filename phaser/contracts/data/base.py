@@ -6,6 +6,7 @@ from typing import Any, Final
 import polars as pl
 
 from phaser.errors import listing, suggestion
+from phaser.rules import Unique
 from phaser.table.native import native
 
 EXTRACT_ROW_NUM: Final = "_row_num_"
@@ -64,6 +65,14 @@ class Data:
 
     def dtype(self, name: str) -> pl.DataType:
         return self.column(name).dtype
+
+    def parts(self, names: Sequence[str] | None) -> Sequence["Data"]:
+        """Its rows in order, in parts that fit in memory and can be judged apart on `names`."""
+        return [self]
+
+    def repeated(self, names: Sequence[str] | None) -> pl.Series:
+        """Which rows equal another in these columns."""
+        return Unique().every_copy(self.frame(names))
 
     def own_type(self, name: str) -> str | None:
         """The column's type as its own library spells it, if that is not Polars."""

@@ -159,13 +159,13 @@ class TableData(Data):
         return map(_without_empty_text, columns) if self._empty_is_null else columns
 
     def numbers(self, at: pl.Series) -> pl.Series:
-        return self.table.numbers.gather(at)
+        return self.table.numbers[at]
 
 
 def _without_empty_text(values: pl.Series) -> pl.Series:
     if values.dtype == pl.Object:
         cells = [None if type(cell) is str and not cell else cell for cell in values.to_list()]
         return objects(values.name, cells)
-    if values.dtype == pl.String and (empty := (values == "").fill_null(False)).any():
-        return values.set(empty, None)
+    if values.dtype == pl.String and (empty := (values.alias("") == "").fill_null(False)).any():
+        return values.alias("").set(empty, None).alias(values.name)
     return values

@@ -9,7 +9,7 @@ from phaser.contracts.arguments import names_of
 from phaser.contracts.checks import Check, RowCheck
 from phaser.contracts.data import Data
 from phaser.contracts.methods.registry import method
-from phaser.rules import NotNull, Unique
+from phaser.rules import NotNull
 from phaser.rules.keys import sort_order
 from phaser.table import col
 from phaser.table.text import as_text
@@ -18,7 +18,7 @@ from phaser.table.values import filled_with
 
 class _Distinct(RowCheck):
     def failing(self, data: Data) -> pl.Series:
-        return Unique().every_copy(data.frame(self.needs))
+        return data.repeated(self.needs)
 
     def extracted(self, data: Data, at: pl.Series) -> tuple[pl.Series, list[str] | None]:
         rows = data.frame(self.needs)[at]

@@ -213,7 +213,7 @@ def _choose(readings: list[_Reading], lines: list[str], preferred: str | None) -
     if len(readings) > 1:
         # A separator that is only in some column's values makes the true header look like a title.
         plain = [r for r in readings if not r.above and r.agreement > 0.5]
-        readings = plain or readings
+        readings = [r for r in plain if not _heads_with_a_title(r, readings)] or readings
         # The wrong separator leaves the quotes of quoted names in the header.
         fits = [(r.agreement, '"' not in "".join((r.header or r.body[0]).cells)) for r in readings]
         readings = [r for r, fit in zip(readings, fits, strict=True) if fit == max(fits)]
@@ -221,6 +221,16 @@ def _choose(readings: list[_Reading], lines: list[str], preferred: str | None) -
     if len(readings) <= 1:
         return next(iter(readings), None)
     return _ask_clevercsv(readings, lines)
+
+
+def _heads_with_a_title(reading: _Reading, rivals: Sequence[_Reading]) -> bool:
+    """Whether a rival's header comes next, past a blank line or as a row that does not fit."""
+    if not (reading.header and reading.body):
+        return False
+    lines = {rival.header.line for rival in rivals if rival.header and rival.above}
+    first = reading.body[0]
+    apart = first.line > reading.header.last_line + 1 and first.line in lines
+    return apart or any(r.line in lines and len(r.cells) != reading.width for r in reading.body)
 
 
 def _check_one_column(whole: _Reading, splits: Sequence[_Reading]) -> None:
