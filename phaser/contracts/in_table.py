@@ -67,7 +67,11 @@ def _in_order(results: Sequence[StepResult], data: Data) -> Iterator[pl.DataFram
     def placed(result: StepResult) -> pl.DataFrame:
         return _events(result).with_columns(at=result.origins())
 
-    whole = {r: placed(r) for r in results if r.trace or r.within is not None}
+    def is_indivisible(result: StepResult) -> bool:
+        traced = result.trace or result.within is not None
+        return bool(traced) or len(data.parts(result.check.needs)) == 1
+
+    whole = {result: placed(result) for result in filter(is_indivisible, results)}
     start = 0
     for part in data.parts([]) if results else ():
         end, found = start + part.height, []

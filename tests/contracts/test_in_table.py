@@ -16,6 +16,10 @@ def findings(*steps, table=TABLE, **options):
     return check_steps(Contract("c", steps=steps, **options), table)
 
 
+def events(found):
+    return pl.concat(found.events)
+
+
 def test_an_event_for_each_failing_row_and_step():
     found = findings(
         Step("col_vals_gt", **POSITIVE),
@@ -23,7 +27,7 @@ def test_an_event_for_each_failing_row_and_step():
         Step("rows_complete", segments=("x", 5), active=False),
     )
     repeat = "x, g: found '5, '; expected a key that no other row has"
-    assert found.rows.rows() == [
+    assert events(found).rows() == [
         (4, "x, g", "5, ", "rows_distinct", repeat),
         (3, "x", "-1", "col_vals_gt", "x: found '-1'; expected more than 0"),
         (1, "x, g", "5, ", "rows_distinct", repeat),
@@ -33,11 +37,11 @@ def test_an_event_for_each_failing_row_and_step():
 
 def test_empty_text_is_null_and_the_null_column_is_named():
     step = Step("rows_complete")
-    assert findings(step).rows.select("row_num", "message").rows() == [
+    assert events(findings(step)).select("row_num", "message").rows() == [
         (number, "g: found no value; expected a row without nulls") for number in (4, 1)
     ]
     clean = check_steps(Contract("c", steps=[step]), TABLE, empty_is_null=False)
-    assert clean.rows.is_empty() and clean.rows.schema == findings(step).rows.schema
+    assert not list(clean.events)
 
 
 def test_row_numbers_are_hidden():
@@ -48,7 +52,7 @@ def test_row_numbers_are_hidden():
         schema={"x": "Int64", "g": "String"},
     )
     assert found.table_failures == []
-    assert found.rows.select("row_num", "column").rows() == [(4, None), (1, None)]
+    assert events(found).select("row_num", "column").rows() == [(4, None), (1, None)]
 
 
 def test_table_failures():
@@ -65,7 +69,7 @@ def test_table_failures():
         ("col_vals_lt", "x"),
     ]
     assert found.table_failures[0].message.endswith("The column 'x' is Int64, not String.")
-    assert found.rows.is_empty()
+    assert not list(found.events)
 
 
 def test_pre_keeps_row_numbers_and_shows_the_judged_value():
@@ -73,7 +77,7 @@ def test_pre_keeps_row_numbers_and_shows_the_judged_value():
         return table.sort("x").with_columns(pl.col("x") * 10)
 
     found = findings(Step("col_vals_gt", **POSITIVE, pre=pre, segments="g"))
-    assert found.rows.select("row_num", "value").rows() == [(3, "-10")]
+    assert events(found).select("row_num", "value").rows() == [(3, "-10")]
 
 
 def test_objects():
@@ -84,7 +88,7 @@ def test_objects():
         Step("col_vals_not_null", columns="x", pre=lambda table: table.tail(2)),
         table=table,
     )
-    assert found.rows.select("row_num", "code").rows() == [
+    assert events(found).select("row_num", "code").rows() == [
         *[(2, "col_vals_gt"), (3, "rows_distinct"), (4, "rows_distinct")],
         *[(4, "col_vals_not_null"), (5, "col_vals_gt")],
     ]
