@@ -1,5 +1,6 @@
 """What a run returns."""
 
+import os
 import secrets
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -120,7 +121,9 @@ class PipelineResult:
         sources = next(
             (p.sources for p in self.phases if p.name == phase and phase in self.inputs), []
         )
-        return next((s["name"] for s in reversed(sources) if s.get("first_row", 1) <= row), None)
+        name = next((s["name"] for s in reversed(sources) if s.get("first_row", 1) <= row), None)
+        # A YAML file's paths are absolute, which would bury each message.
+        return name and str(name).removeprefix(f"{Path.cwd()}{os.sep}")
 
     def to_records(self) -> list[Record]:
         return self._final().records()

@@ -189,7 +189,7 @@ def test_a_pattern_reads_every_match_in_order_and_names_the_file_of_a_bad_row():
 
     assert [row["id"] for row in result.to_records()] == ["1", "2", "3", "9"]
     log = Path("work/errors_and_warnings.txt").read_text()
-    assert "in_2.csv: price: found 'free'" in log
+    assert "in in_2.csv: price: found 'free'" in log
     assert result.events.select("row_num", "line").rows() == [(5, 3), (4, 2)]
 
 
