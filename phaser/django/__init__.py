@@ -1,6 +1,6 @@
 """Checking rows against Django models, and saving them. It needs the `django` extra."""
 
-from phaser.formats.base import optional
+from phaser.optional import optional
 
 optional("django", "django")
 

@@ -2,13 +2,10 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
-from types import ModuleType
 from typing import Any, BinaryIO, NamedTuple
 
 import polars as pl
 
-from phaser.errors import MissingExtraError
 from phaser.formats.options import ReadOptions
 from phaser.formats.source import Source
 from phaser.table import CHUNK_ROWS, Table
@@ -57,12 +54,3 @@ class Format(NamedTuple):
     # How files of this format begin, for sources with no telling name.
     signature: bytes | None = None
     is_text: bool = True
-
-
-def optional(module: str, extra: str) -> ModuleType:
-    try:
-        return import_module(module)
-    except ImportError as error:
-        raise MissingExtraError(
-            f'This needs the {extra!r} extra. In phaser\'s folder, run: pip install ".[{extra}]"'
-        ) from error

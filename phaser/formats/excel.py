@@ -11,9 +11,10 @@ from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 from phaser.errors import TableError
-from phaser.formats.base import Format, optional
+from phaser.formats.base import Format
 from phaser.formats.excel_read import read_excel
 from phaser.formats.excel_scan import EMPTY_ROW_FORMAT
+from phaser.optional import optional
 from phaser.table import Table
 from phaser.table.text import WHITESPACE, text_of
 

@@ -13,7 +13,7 @@ import polars as pl
 
 from phaser.errors import TableError, listing, suggestion
 from phaser.formats.assemble import BAD_ROWS, assemble, without_spare_columns
-from phaser.formats.base import Loaded, Request, optional
+from phaser.formats.base import Loaded, Request
 from phaser.formats.excel_cells import TypedCells
 from phaser.formats.excel_scan import NO_MARKS, Marks, Scanner
 from phaser.formats.header import (
@@ -28,6 +28,7 @@ from phaser.formats.header import (
 from phaser.formats.source import Source
 from phaser.formats.text import empty_file
 from phaser.formats.xls_scan import XLS_SIGNATURE, check_xls
+from phaser.optional import optional
 from phaser.table import Origin
 from phaser.table.values import filled_with
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from phaser.formats.base import optional
+from phaser.optional import optional
 
 optional("pyspark", "spark")
 

@@ -235,7 +235,13 @@ def test_unusable_fixers_are_faults(fixer):
 
 @pytest.mark.parametrize(
     "options",
-    [{"name": " "}, {"on_error": "ignore"}, {"min_length": 3, "max_length": 2}, {"pattern": "("}],
+    [
+        {"name": " "},
+        {"on_error": "ignore"},
+        {"min_length": 3, "max_length": 2},
+        {"pattern": "("},
+        {"blank": "N/A"},
+    ],
 )
 def test_bad_declarations_are_refused(options):
     with pytest.raises(phaser.PhaserError):

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from phaser.formats.base import optional
 from phaser.graph.drawing.model import Drawing
+from phaser.optional import optional
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

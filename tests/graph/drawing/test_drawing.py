@@ -148,7 +148,7 @@ def test_show_opens_a_window(graph, monkeypatch):
 def test_without_the_extra_it_says_what_to_install(graph, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
 
-    with pytest.raises(ImportError, match=r"pip install .*\[vis\]"):
+    with pytest.raises(ImportError, match=r"pip install .*\[vis\].* pip install .matplotlib>="):
         graph.visualize(show=False)
 
 
