@@ -19,7 +19,8 @@ from phaser.columns.unconverted import (
 from phaser.quality import sql_mentions
 from phaser.quality.metrics import Ambiguous, Measure, Unmeasurable, as_numbers, unless_ambiguous
 from phaser.quality.sql import ENGINE_ERRORS, is_row_wise
-from phaser.quality.sql_values import Computed, Manner, computed
+from phaser.quality.sql_pieces import Manner
+from phaser.quality.sql_values import Computed, computed
 from phaser.table import Table
 from phaser.table.native import native
 
