@@ -10,6 +10,7 @@ from phaser.rules import Unique
 from phaser.steps.base import Step
 from phaser.steps.ledger import Ledger
 from phaser.table import Table
+from phaser.table.meanings import meanings_of, noting_changes, with_meanings
 
 
 class ColumnsStep(Step):
@@ -50,4 +51,6 @@ def report_columns(
             sound = ledger.without_reported(applied.table.select([column.name]))
             copies = Unique().copies(sound, [column.name])
             ledger.bad_rows(copies, Unique.kind, column.on_error or policy)
-    return applied.table
+    known = meanings_of(table)
+    meant = {c.name: meaning for c in columns if (meaning := c.meaning(known.get(c.name, {})))}
+    return with_meanings(noting_changes(table, applied.table), meant)

@@ -13,6 +13,7 @@ from phaser.events import DROPPED_ROW, ERROR, FILTERED, WARNING, Event, event_ty
 from phaser.policy import ON_ERROR_STOP_NOW, ON_ERROR_WARN, policy_for
 from phaser.table import PHASER_ROW_NUM, ROW_NUM_TYPE, Table
 from phaser.table.chunk import Chunk
+from phaser.table.meanings import noting_changes
 from phaser.table.shuffle import reordered
 from phaser.table.table import counting
 from phaser.table.values import nulls
@@ -126,7 +127,7 @@ class Ledger:
 
     def balance(self, before: Table, after: Table) -> Table:
         """`after` with its new rows numbered, and without the rows reported since `before`."""
-        after, added = self._numbered(_noting_text(before, after))
+        after, added = self._numbered(noting_changes(before, _noting_text(before, after)))
         if len(rejected := self._reported()):
             rejected = before.numbers.filter(before.has(rejected))
             self._reject(before, rejected)
