@@ -48,9 +48,14 @@ def fields_named(model: Model, names: Iterable[str]) -> list[Field]:
     return list(dict.fromkeys(found))
 
 
-def key_label(model: Model, name: str) -> str:
-    """`app.Model.field`, the same for a proxy as for its model."""
-    return f"{(model._meta.concrete_model or model)._meta.label}.{name}"
+def key_label(field: Field) -> str:
+    """`app.Model.field`, or nothing for an annotation's."""
+    return f"{field.model._meta.label}.{field.name}" if hasattr(field, "model") else ""
+
+
+def table_label(model: Model) -> str:
+    """`app.Model`, the same for a proxy as for its model."""
+    return (model._meta.concrete_model or model)._meta.label
 
 
 def stored_as(field: Field) -> Field:

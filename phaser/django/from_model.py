@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import partial
+from inspect import signature
 from typing import Any
 
 from django.core import validators as checks
@@ -22,7 +23,9 @@ from phaser.django.fields import (
     fills_itself,
     writable_fields,
 )
-from phaser.django.validated import VALIDATED, ForeignKeyColumn, Validator
+from phaser.django.model_column import ModelColumn
+from phaser.django.validated import VALIDATED, ForeignKeyColumn, Validated, Validator
+from phaser.errors import PhaserError, listing, suggestion
 
 # Validators that an option can stand for, and how two limits make one.
 _OPTIONS: dict[type, tuple[str, Any]] = {
@@ -60,6 +63,8 @@ def _is_imported(field: Field) -> bool:
 
 
 def _column(model: Model, field: Field, given: Mapping[str, Any]) -> Column:
+    if given != {}:
+        _check_options(model, field, given)
     optional = field.blank or field.null or fills_itself(field)
     options: dict[str, Any] = {
         "required": not optional,
@@ -68,7 +73,6 @@ def _column(model: Model, field: Field, given: Mapping[str, Any]) -> Column:
     }
     if isinstance(field, models.ForeignKey):
         options |= {"validators": field.validators, **given}
-        options["rename"] = [field.attname, *as_list(given.get("rename"))]
         return ForeignKeyColumn(field.name, relation=field, **options)
     kind, typed = type_of(field)
     options |= typed | limits_of(field, router.db_for_write(model))
@@ -81,6 +85,33 @@ def _column(model: Model, field: Field, given: Mapping[str, Any]) -> Column:
     if field.has_default() and not callable(field.default) and field.default != "":
         options["default"] = field.default
     return VALIDATED[kind](field.name, **options | dict(given))
+
+
+def _check_options(model: Model, field: Field, given: Any) -> None:
+    label = f"{model.__name__}.{field.name}"
+    if not isinstance(given, Mapping):
+        raise PhaserError(
+            f"The options for {label} must be a dict, such as {{'rename': 'Header'}}, "
+            f"not a {type(given).__name__}."
+        )
+    typed, extra = field, []
+    if isinstance(field, models.ForeignKey):
+        source = (
+            field.related_model._base_manager
+            if given.get("queryset") is None
+            else given["queryset"]
+        )
+        typed = ModelColumn(field.name, source, given.get("field") or field.target_field.name).key
+        extra = ["field", "queryset"]
+    kinds = [Validated, *type_of(typed)[0].__mro__[:-1]]
+    parameters = (p for kind in kinds for p in signature(kind).parameters.values())
+    named = {p.name for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
+    known = sorted((named - {"name", "field"}).union(extra))
+    if unknown := [name for name in given if name not in known]:
+        raise PhaserError(
+            f"The column for {label} has no option {unknown[0]!r}. It has {listing(known)}."
+            + suggestion(str(unknown[0]), known)
+        )
 
 
 def _is_unique(model: Model, field: Field) -> bool:

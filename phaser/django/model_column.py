@@ -3,18 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
-import polars as pl
 from django.core.exceptions import FieldError
 from django.db import NotSupportedError, models
 
 from phaser.columns import IntColumn
-from phaser.columns.survey import Survey
 from phaser.django.field_types import integer_range
-from phaser.django.fields import Field, QuerySet, key_label
+from phaser.django.fields import Field, QuerySet, key_label, stored_as, table_label
 from phaser.django.keys import KeyColumn
 from phaser.django.lookup import absent_from
-from phaser.django.notes import KEY, note, noted
 from phaser.errors import PhaserError
+from phaser.table.meanings import CHANGED
 
 
 class ModelColumn(KeyColumn):
@@ -33,8 +31,9 @@ class ModelColumn(KeyColumn):
             )
         self.queryset = queryset
         self.field = field
-        self._key = _field_of(name, queryset, field)
-        super().__init__(name, queryset.model, field, self._key, **options)
+        self._label = queryset.model._meta.pk.name if field == "pk" else field
+        self.key = _field_of(name, queryset, field)
+        super().__init__(name, queryset.model, field, self.key, **options)
 
     def get_queryset(self) -> QuerySet:
         """The records that values may refer to. Override it for a filter that changes."""
@@ -42,33 +41,40 @@ class ModelColumn(KeyColumn):
 
     def check_values(self, values: list[Any]) -> Mapping[Any, str]:
         meta = self._model._meta
-        label = meta.pk.name if self.field == "pk" else self.field
         queryset = self.get_queryset()
         which = "an eligible" if queryset.query.has_filters() else "an existing"
         values, unfit = self._split_by_range(values, queryset.db)
-        absent = unfit + absent_from(queryset, self.field, self._key, values)
-        return dict.fromkeys(absent, f"expected the {label} of {which} {meta.verbose_name}")
+        absent = unfit + absent_from(queryset, self.field, self.key, values)
+        return dict.fromkeys(absent, f"expected the {self._label} of {which} {meta.verbose_name}")
 
     def _split_by_range(self, values: list[Any], database: str) -> tuple[list[Any], list[Any]]:
         """PostgreSQL may refuse a whole query for one number that the field cannot hold."""
         if not isinstance(self._type, IntColumn):
             return values, []
-        low, high = integer_range(self._key, database)
+        low, high = integer_range(self.key, database)
         unfit = {v for v in values if isinstance(v, int) and not low <= v <= high}
         return [v for v in values if v not in unfit] if unfit else values, list(unfit)
 
-    def _cast(self, value: Any, survey: Survey) -> Any:
-        survey.settle(KEY, self._note_key)
-        return super()._cast(value, survey)
+    def meaning(self, earlier: Mapping[str, Any]) -> "KeyMeaning":
+        model, query = self._model, self.get_queryset().query
+        own = [table_label(kind) for kind in (model, *model._meta.all_parents)]
+        direct = self.field not in query.annotations and "__" not in self.field
+        meaning = KeyMeaning(models=own, field=self._label, key=key_label(stored_as(self.key)))
+        meaning.column = self
+        # Then a run that lacks this column can do without its queryset.
+        if direct and not query.has_filters():
+            meaning["whole"] = own[0]
+        if earlier.get("models") == own and not earlier.get(CHANGED):
+            fields = earlier.get("field"), earlier.get("also")
+            if other := next((name for name in fields if name and name != self._label), None):
+                meaning["also"] = other
+        return meaning
 
-    def cast_many(self, values: pl.Series, survey: Survey) -> tuple[pl.Series, pl.DataFrame | None]:
-        survey.settle(KEY, self._note_key)
-        return super().cast_many(values, survey)
 
-    def _note_key(self, survey: Survey) -> None:
-        by_id = self.field in ("pk", self._model._meta.pk.name)
-        if not by_id or noted(survey.origin, self.name, KEY):
-            note(survey.origin, self.name, KEY, key_label(self._model, self.field))
+class KeyMeaning(dict[str, Any]):
+    """Read back from a checkpoint or a rejects file, it is a plain dict with no `column`."""
+
+    column: ModelColumn
 
 
 def _field_of(column: str, source: Any, path: str) -> Field:

@@ -13,10 +13,10 @@ from django.utils import timezone
 from phaser.django.fields import Field, Model, fills_itself, is_text
 from phaser.django.layout import Slot
 from phaser.django.lookup import Key, absent_from, parameter_limit, records_by_key
+from phaser.django.references import how_many
 from phaser.django.sql import move_sequence_past, update_many
 from phaser.errors import DataException, describe, is_fault
 from phaser.table.records import Row
-from phaser.table.text import text_of
 
 OUTCOMES = CREATED, UPDATED, UNCHANGED = "created", "updated", "unchanged"
 
@@ -76,11 +76,11 @@ class Records:
         for header, field, by in self.slots:
             if isinstance(field, models.ForeignKey) and vars(field)["db_constraint"] and not by:
                 keys = list({row[header] for row in rows} - {None, ""})
-                target = field.target_field
-                absent = set(absent_from(self._all(field.related_model), target.name, target, keys))
+                target, records = field.target_field, self._all(field.related_model)
+                absent = set(absent_from(records, target.name, target, keys))
                 for row in rows:
                     if row[header] in absent:
-                        return Refusal(row.row_num, _how_many(0, target, row[header]))
+                        return Refusal(row.row_num, how_many(0, records, target.name, row[header]))
         return None
 
     def _all(self, model: Model) -> Any:
@@ -120,7 +120,7 @@ class Records:
         cells = [row[slot.header] for row in rows]
         field = slot.field
         if slot.by and isinstance(field, models.ForeignKey):
-            return self._foreign_keys(field.target_field, slot.by, cells)
+            return slot.by.resolve(cells, field.target_field, self.database)
         # As in a form, a text field has one way to be empty. None asks for the default.
         empty = "" if is_text(field) and not field.null else None
         unset = None if fills_itself(field) and field.default != "" else empty
@@ -129,14 +129,6 @@ class Records:
         if isinstance(field, models.DateTimeField):
             return list(map(_as_stored, cells))
         return cells
-
-    def _foreign_keys(self, target: Field, by: Field, cells: list[Any]) -> list[Any]:
-        keys = [(cell,) for cell in dict.fromkeys(cells) if cell not in (None, "")]
-        found = records_by_key(self._all(target.model), [by.name], keys, [target.attname])
-        for key in keys:
-            if (count := len(found.get(key, ()))) != 1:
-                raise DataException(_how_many(count, by, key[0]))
-        return [found[cell,][0][0] if (cell,) in found else None for cell in cells]
 
     def _stored(self, given: list[Values]) -> list[Key | None]:
         """For each row, its record's primary key and then its changeable values, if it has one."""
@@ -183,12 +175,6 @@ class Records:
                 move_sequence_past(self.model, self.database, max(ids))
         size = max(parameter_limit(self.database) // len(meta.concrete_fields), 1)
         self._all(self.model).bulk_create(instances, size)
-
-
-def _how_many(count: int, field: Field, value: Any) -> str:
-    meta = field.model._meta
-    some = f"{count} {meta.verbose_name_plural} have" if count else f"no {meta.verbose_name} has"
-    return f"{some} the {field.name} '{text_of(value)}'"
 
 
 def _as_stored(moment: Any) -> Any:

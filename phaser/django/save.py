@@ -64,7 +64,8 @@ class SaveStep(Step):
 
     def _slots(self, table: Table, ledger: Ledger) -> list[Slot]:
         given = {name: was_given(ledger.context, table, name) for name in table.headers}
-        slots = slots_of(self._model, table, [n for n in table.headers if given[n] is not False])
+        headers = [name for name in table.headers if given[name] is not False]
+        slots = slots_of(self._model, table, headers, ledger.phase)
         filled = [slot.field for slot in slots]
         if absent := [field.name for field in self._keys if field not in filled]:
             raise TableError(

@@ -16,6 +16,7 @@ from phaser.columns import (
     FloatColumn,
     IntColumn,
 )
+from phaser.columns.base import as_list
 from phaser.columns.survey import Survey
 from phaser.django.casts import JsonColumn, PythonColumn, TextColumn
 from phaser.django.fields import QuerySet
@@ -71,9 +72,22 @@ class Validated(Column):
 
 
 class ForeignKeyColumn(Validated, ModelColumn):
-    def __init__(self, name: str, *, relation: "models.ForeignKey[Any, Any]", **options: Any):
+    def __init__(
+        self,
+        name: str,
+        *,
+        relation: "models.ForeignKey[Any, Any]",
+        queryset: Any = None,
+        field: str | None = None,
+        **options: Any,
+    ) -> None:
         self._relation = relation
-        super().__init__(name, relation.related_model, relation.target_field.name, **options)
+        target = relation.target_field
+        # That header says that it holds the key itself.
+        if field in (None, target.name) or (field == "pk" and target.primary_key):
+            options["rename"] = [relation.attname, *as_list(options.get("rename"))]
+        queryset = relation.related_model if queryset is None else queryset
+        super().__init__(name, queryset, field or target.name, **options)
 
     def get_queryset(self) -> QuerySet:
         return super().get_queryset().complex_filter(self._relation.get_limit_choices_to())

@@ -104,3 +104,14 @@ class Category(models.Model):
 
 class Department(Category):
     pass
+
+
+class Vendor(models.Model):
+    tenant = models.CharField(max_length=8)
+    code = models.CharField(max_length=8)
+    number = models.IntegerField()
+
+
+class Order(models.Model):
+    ref = models.CharField(max_length=8, unique=True)
+    vendor = models.ForeignKey(Vendor, models.CASCADE, null=True)

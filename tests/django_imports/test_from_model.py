@@ -62,7 +62,7 @@ def test_every_type_reaches_the_database(db, passes):
         rows = rows_after(rows, columns=columns_from_model(Sample))
         assert rows[0] == expected
 
-    rows_after(rows, save_to_model(Sample))
+    rows_after(rows, save_to_model(Sample), columns=column("maker"))
 
     full, empty = Sample.objects.order_by("pk")
     stored = {name: full.serializable_value(name) for name in GOOD}
@@ -75,7 +75,9 @@ def test_every_type_can_be_updated(db):
     Sample.objects.create(pk=1)
     row = {"id": 1} | {name: value for name, (_, value) in GOOD.items()}
 
-    first, second = (run([row], save_to_model(Sample, "pk")).extras for _ in range(2))
+    first, second = (
+        run([row], save_to_model(Sample, "pk"), columns=column("maker")).extras for _ in range(2)
+    )
 
     assert {name: Sample.objects.get().serializable_value(name) for name in row} == row
     assert first["save_to_model"]["Sample"]["updated"] == 1

@@ -26,7 +26,7 @@ from phaser.django import ModelColumn, columns_from_model, save_to_model
 
 
 def product(sku, **cells):
-    return {"sku": sku, "supplier": "1", "price": "1"} | cells
+    return {"sku": sku, "supplier_id": "1", "price": "1"} | cells
 
 
 def stored(*names, model=Product):
@@ -126,16 +126,11 @@ def test_a_code_is_never_taken_for_an_id(db, tmp_path):
     Supplier.objects.create(code="1")
     check = Phase("Check", columns=ModelColumn("supplier", Supplier, "code"))
     save = Phase("Save", [save_to_model(Product, "sku")])
-    to_id = row_step(lambda row: row | {"supplier": Supplier.objects.get(code=row["supplier"]).pk})
+    rows = [{"sku": code, "price": 1, "supplier": code} for code in ("1", "007")]
 
-    for phases, start in [
-        ([check, save], None),
-        ([check, save], "Save"),
-        ([check, Phase("Convert", [to_id]), save], None),
-    ]:
+    for start in (None, "Save"):
         Product.objects.all().delete()
-        rows = [product("A", supplier="1"), product("B", supplier="007")]
-        Pipeline(tmp_path, rows, phases).run(from_phase=start)
+        Pipeline(tmp_path, rows, [check, save]).run(from_phase=start)
         assert stored("supplier__code") == ["1", "007"]
 
 
@@ -171,7 +166,7 @@ def test_foreign_keys_by_id_instance_or_another_field(db):
     save = save_to_model(Product)
     by_code = ModelColumn("supplier__code", Supplier, "code", rename="vendor")
     rows_after([{"sku": "A", "price": 1, "supplier_id": "002"}], save)
-    rows_after([product("B", supplier="007")], save, columns=Instance("supplier"))
+    rows_after([{"sku": "B", "price": 1, "supplier": "007"}], save, columns=Instance("supplier"))
     rows_after([{"sku": "C", "price": 1, "vendor": "007"}], save, columns=by_code)
     rows_after([{"maker": Supplier.objects.get(pk=2)}], save_to_model(Sample))
 
@@ -180,9 +175,9 @@ def test_foreign_keys_by_id_instance_or_another_field(db):
 
 
 def test_a_row_may_refer_to_a_later_one_and_later_ids_do_not_clash(db):
-    rows = [{"id": 2, "name": "Child", "parent": 40}, {"id": 40, "name": "Root", "parent": None}]
+    rows = [{"id": 2, "name": "Child", "parent_id": 40}, {"id": 40, "name": "Root"}]
 
-    rows_after([*rows, {"id": None, "name": "New", "parent": None}], save_to_model(Category, "id"))
+    rows_after([*rows, {"id": None, "name": "New"}], save_to_model(Category, "id"))
     Category.objects.create(name="Made")
     rows_after([{"id": 1, "name": "Low"}], save_to_model(Category))
 
@@ -205,8 +200,8 @@ def test_an_update_never_changes_the_primary_key(anvil):
         ({"price": 10_000}, "max_value"),
         ({"price": ""}, "null"),
         ({"stock": 3.9}, "cast"),
-        ({"supplier": Tag(pk=1)}, "cast"),
-        ({"supplier": Supplier(code="NEW")}, "cast"),
+        ({"supplier_id": Tag(pk=1)}, "cast"),
+        ({"supplier_id": Supplier(code="NEW")}, "cast"),
         ({"sku": "A", "price": "2"}, "unique"),
     ],
     ids=str,
@@ -324,7 +319,7 @@ def test_it_agrees_with_update_or_create(db):
 def test_a_refusal_names_the_row_and_leaves_nothing(db, anvil, tmp_path, line, words, within):
     good = [f"G{n},1,1," for n in range(1100)]
     source, output = tmp_path / "in.csv", tmp_path / "out.csv"
-    source.write_text("\n".join(["sku,supplier,price,barcode", *good, line, "Y,1,1,"]))
+    source.write_text("\n".join(["sku,supplier_id,price,barcode", *good, line, "Y,1,1,"]))
     phases = [Phase(steps=[save_to_model(Product, "sku")], error_policy="drop_row")]
     pipeline = Pipeline(tmp_path / "work", source, phases, output=output)
 
@@ -404,7 +399,7 @@ def test_using_chooses_the_database(sqlite, postgres):
     [
         ({"x": 1}, "None of the columns 'x' is a field of Product"),
         ({"price": 1}, "no column for 'sku', which unique_fields names"),
-        (product("A", supplier_id=1), "would both fill Product.supplier"),
+        (product("A", supplier=1), "would both fill Product.supplier"),
     ],
 )
 def test_columns_that_do_not_fit(db, row, words):

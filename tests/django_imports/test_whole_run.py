@@ -163,7 +163,7 @@ def test_constraints_wait_for_every_save(db):
     def numbered(row):
         return {"id": 50, "code": "NEW"}
 
-    row = {"sku": "A", "price": 1, "supplier": 50}
+    row = {"sku": "A", "price": 1, "supplier_id": 50}
     assert run([row], save_to_model(Product), row_step(numbered), save_to_model(Supplier)).success
     assert Product.objects.get().supplier.code == "NEW"
 
