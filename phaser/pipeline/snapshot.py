@@ -54,7 +54,7 @@ class Snapshot:
     @classmethod
     def take(cls, table: Table, events: Sequence[pl.DataFrame], **state: Any) -> Self:
         origin = table.origin
-        kept = ("last_number", "semicolons", "conventions", "repeated", "respelt")
+        kept = ("last_number", "semicolons", "conventions", "repeated", "respelt", "renumberings")
         state |= {
             "format_version": FORMAT_VERSION,
             "open_headers": table.open_headers,

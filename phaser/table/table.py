@@ -40,6 +40,8 @@ class Origin:
     # Columns that had a type until a step turned them into text, which is not the file's own.
     respelt: Sequence[str] = ()
     chunk_rows: int = CHUNK_ROWS
+    # Row numbers can be compared only between tables that agree in this.
+    renumberings: int = 0
 
     def lines_of(self, numbers: pl.Series) -> pl.Series:
         if self.lines is None:
@@ -286,7 +288,7 @@ class Table:
         # The numbers no longer tell which file a row came from.
         known = {key: {} if key == FILES else part for key, part in self.origin.conventions.items()}
         origin = replace(self.origin, lines=lines, last_number=self.height, conventions=known)
-        return replace(fresh, origin=origin)
+        return replace(fresh, origin=replace(origin, renumberings=origin.renumberings + 1))
 
 
 def stored(chunks: Iterable[pl.DataFrame | Chunk]) -> Loading[pl.DataFrame]:
