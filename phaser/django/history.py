@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from phaser.context import Context
-from phaser.django.notes import ABSENT, GIVEN, PRESENCE, noted
+from phaser.django.notes import ABSENT, GIVEN, PRESENCE, UNREAD, noted
 from phaser.errors import PhaserError
 from phaser.events import WARNING
 from phaser.formats.rejects import ENTRY
@@ -23,16 +23,25 @@ def was_given(context: Context, table: Table, name: str) -> bool | None:
     if any(_has_cells(chunk.get_column(name)) for chunk in table.select([name]).chunks):
         return True
     presence = noted(table.origin, name, PRESENCE)
-    if presence == GIVEN:
+    if presence == GIVEN or noted(table.origin, name, UNREAD):
         return True
-    # A foreign key's header may be its attribute.
-    keys = {header_key(name), header_key(f"{name}_id")}
-    if any(keys.isdisjoint(map(header_key, t.headers)) for t in context.entered.values()):
+    if not is_from_source(context, name):
         return False
-    fed_back = table.origin.conventions.get(ENTRY, {}).get("after")
-    if not (fed_back or _is_resumed(context)):
+    if not (is_fed_back(table) or _is_resumed(context)):
         return True
     return False if presence == ABSENT else None
+
+
+def is_from_source(context: Context, name: str) -> bool:
+    """Whether the rows had this header as they entered each phase of this run."""
+    # A foreign key's header may be its attribute.
+    keys = {header_key(name), header_key(f"{name}_id")}
+    return not any(keys.isdisjoint(map(header_key, t.headers)) for t in context.entered.values())
+
+
+def is_fed_back(table: Table) -> bool:
+    """Whether the rows are rejects that passed some phases in an earlier run."""
+    return bool(table.origin.conventions.get(ENTRY, {}).get("after"))
 
 
 def _has_cells(values: pl.Series) -> bool:

@@ -50,6 +50,8 @@ class Records:
         self._identity = list(model._meta.pk_fields)
         fixed = {*keys, *self._identity}
         self._changeable = [slot.field for slot in slots if slot.field not in fixed]
+        # By field, the rows whose cell must leave the stored value alone.
+        self.unread: dict[Field, set[int]] = {}
         # The row that each record took its values from, when updating.
         self._taken: dict[Key, int] = {}
 
@@ -103,7 +105,7 @@ class Records:
             if earlier := taken.get(identity) or self._taken.get(identity):
                 raise DataException(f"it is for the same record as row {earlier}")
             taken[identity] = row.row_num
-            if changed := self._changed(values, stored[len(identity) :]):
+            if changed := self._changed(row, values, stored[len(identity) :]):
                 changes[identity] = changed
         self._update(changes)
         self._insert(list(new.values()))
@@ -149,11 +151,14 @@ class Records:
     def _instance(self, values: Values) -> models.Model:
         return self.model(**{f.attname: v for f, v in values.items() if v is not None or f.null})
 
-    def _changed(self, values: Values, stored: Key) -> Values:
+    def _changed(self, row: Row, values: Values, stored: Key) -> Values:
+        kept = [field for field, rows in self.unread.items() if row.row_num in rows]
         return {
             field: new
             for field, old in zip(self._changeable, stored, strict=True)
-            if ((new := values[field]) is not None or field.null) and _differs(field, old, new)
+            if field not in kept
+            and ((new := values[field]) is not None or field.null)
+            and _differs(field, old, new)
         }
 
     def _update(self, changes: dict[Key, Values]) -> None:

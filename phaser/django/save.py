@@ -11,9 +11,10 @@ from phaser.django.layout import Slot, slots_of
 from phaser.django.pending import Save, UnsavedRows
 from phaser.django.records import Records
 from phaser.django.repeats import conflicts
+from phaser.django.unread import unread_cells, unread_keys
 from phaser.errors import PhaserError, TableError, listing
 from phaser.policy import ON_ERROR_DROP_ROW, ON_ERROR_WARN
-from phaser.rules import Unique
+from phaser.rules import NotNull, Unique
 from phaser.steps.base import Step
 from phaser.steps.columns import report_columns
 from phaser.steps.ledger import Ledger
@@ -89,6 +90,13 @@ class SaveStep(Step):
         policy = ON_ERROR_DROP_ROW if ledger.policy == ON_ERROR_WARN else ledger.policy
         columns = [slot.column(records.database) for slot in records.slots]
         rows = report_columns(table.select([c.name for c in columns]), columns, ledger, policy)
+        if records.key_headers and not ledger.stopped:
+            records.unread = unread_cells(ledger.without_reported(table), records.slots, ledger)
+            for header, field, _ in records.slots:
+                if field in self._keys and field in records.unread:
+                    ledger.bad_rows(
+                        unread_keys(header, records.unread[field]), NotNull.kind, policy
+                    )
         if records.key_headers and not ledger.stopped:
             found = conflicts(ledger.without_reported(rows), records.key_headers)
             ledger.bad_rows(found, Unique.kind, policy)
