@@ -107,7 +107,11 @@ class Run:
                 except DataException as error:
                     if is_fault(error):
                         raise
-                    where = (error.column, error.line) if isinstance(error, TableError) else ()
+                    where = (
+                        (error.column, error.line, error.row)
+                        if isinstance(error, TableError)
+                        else ()
+                    )
                     self._note(error.code, str(error.message), *where)
                 self._finish(writer)
         except BaseException as fault:
@@ -232,10 +236,15 @@ class Run:
             self._job.progress(stage, 0, 0)
 
     def _note(
-        self, code: str, message: str, column: str | None = None, line: int | None = None
+        self,
+        code: str,
+        message: str,
+        column: str | None = None,
+        line: int | None = None,
+        row: int | None = None,
     ) -> None:
         self._context.log.add(
-            Event(None, self._stage, ERROR, None, line, column, None, code, message)
+            Event(None, self._stage, ERROR, row, line, column, None, code, message)
         )
 
     def _finish(self, writer: Writer, fault: BaseException | None = None) -> None:
