@@ -78,6 +78,10 @@ class _Together:
 
 
 def on_spark(step: Step) -> Step:
+    for part in (step, *(step.columns if isinstance(step, ColumnsStep) else ())):
+        # Why it must run in the caller's process, and the way out.
+        if reasons := getattr(part, "one_machine", None):
+            raise refusal(step.__name__, *reasons)
     if not isinstance(step, ContextStep) and step.kind != "contract":
         _check_pickles(step)
     if isinstance(step, ColumnsStep):
