@@ -40,16 +40,20 @@ class Slot(NamedTuple):
         return kind(self.header, null=null, strip=False, **typed, **limits_of(field, database))
 
 
-def slots_of(model: Model, table: Table, headers: Sequence[str], phase: str) -> list[Slot]:
-    """Headers match a field as they match a column. Those that name no field are left out."""
+def field_for(model: Model, header: str) -> Field | None:
+    """Headers match a field as they match a column."""
     fields = writable_fields(model)
     owners = {header_key(name): f for f in fields for name in (f.name, f.attname)}
     relations = {header_key(f.name): f for f in fields if isinstance(f, models.ForeignKey)}
+    name, through, _ = header.partition("__")
+    return (relations.get(header_key(name)) if through else None) or owners.get(header_key(header))
+
+
+def slots_of(model: Model, table: Table, headers: Sequence[str], phase: str) -> list[Slot]:
+    """Headers that name no field are left out."""
     slots: dict[Field, Slot] = {}
     for header in headers:
-        name, through, _ = header.partition("__")
-        field = (through and relations.get(header_key(name))) or owners.get(header_key(header))
-        if not field:
+        if not (field := field_for(model, header)):
             continue
         slot = Slot(header, field)
         if (other := slots.setdefault(slot.field, slot)) is not slot:
@@ -62,7 +66,7 @@ def slots_of(model: Model, table: Table, headers: Sequence[str], phase: str) -> 
     if not slots:
         raise TableError(
             f"None of the columns {listing(headers)} is a field of {model.__name__}. "
-            f"Its fields are {listing(field.name for field in fields)}.",
+            f"Its fields are {listing(field.name for field in writable_fields(model))}.",
             code="missing_column",
         )
     return [

@@ -10,12 +10,13 @@ from phaser.columns import IntColumn
 from phaser.django.field_types import integer_range
 from phaser.django.fields import Field, QuerySet, key_label, stored_as, table_label
 from phaser.django.keys import KeyColumn
+from phaser.django.local import LocalColumn
 from phaser.django.lookup import absent_from
 from phaser.errors import PhaserError
 from phaser.table.meanings import CHANGED
 
 
-class ModelColumn(KeyColumn):
+class ModelColumn(LocalColumn, KeyColumn):
     """Each value must be the `field` of a record in `queryset`, which may be a model or a manager.
 
     Values are cast to that field's type, and looked up in bulk each time that the column runs.

@@ -39,7 +39,9 @@ class Save(NamedTuple):
         line = lines[refusal.row - 1] if lines is not None and refusal.row <= len(lines) else None
         place = f"Row {refusal.row}" + (f" (line {line})" if line else "")
         message = f"{place} cannot be saved to {self.records.model.__name__}: {refusal.reason}"
-        return _failure(message, line)
+        error = _failure(message, line)
+        error.row = refusal.row
+        return error
 
 
 def _failure(message: str, line: int | None = None) -> TableError:
@@ -52,12 +54,12 @@ class UnsavedRows:
     So a run cannot resume from after a save step, and skip it without a word.
     """
 
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, context: Context, dry_run: bool) -> None:
+        self._context, self._dry_run = context, dry_run
         self.saves: list[Save] = []
 
     @classmethod
-    def of(cls, context: Context) -> Self:
+    def of(cls, context: Context, dry_run: bool) -> Self:
         # Only a pipeline names its source, and only a pipeline enters `transactions`.
         if "source" not in context.variables:
             raise PhaserError(
@@ -65,7 +67,7 @@ class UnsavedRows:
                 "or in a phase that is run alone. Use Pipeline(source=rows, phases=[phase])."
             )
         if not isinstance(pending := context.get(_NAME), cls):
-            context.add_variable(_NAME, pending := cls(context))
+            context.add_variable(_NAME, pending := cls(context, dry_run))
             context.transactions.append(pending.written)
         return pending
 
@@ -83,6 +85,11 @@ class UnsavedRows:
             totals = {name: {key: own[key] for key in OUTCOMES} for name, own in counts.items()}
             self._context.set_output(_NAME, totals)
             self.saves.clear()
+            if self._dry_run:
+                # Only the database knows all that it would refuse, so a dry run writes and undoes.
+                for database in databases:
+                    transaction.set_rollback(True, database)
+                blocks.close()
             yield
 
     def _write(self, save: Save) -> Counter[str]:

@@ -43,9 +43,14 @@ def reason_for(error: Exception) -> str:
 
 
 class Records:
-    def __init__(self, model: Model, database: str, slots: list[Slot], keys: list[Field]) -> None:
+    def __init__(
+        self, model: Model, database: str, slots: list[Slot], keys: list[Field], dry_run: bool
+    ) -> None:
         self.model, self.database = model, database
         self.slots, self._keys = slots, keys
+        self._dry_run = dry_run
+        # In a dry run, the highest id that a row has brought or been given.
+        self._last_id = 0
         self.key_headers = [slot.header for slot in slots if slot.field in keys]
         self._identity = list(model._meta.pk_fields)
         fixed = {*keys, *self._identity}
@@ -176,10 +181,20 @@ class Records:
         meta = self.model._meta
         if isinstance(meta.pk, models.AutoField):
             ids = [instance.pk for instance in instances if instance.pk is not None]
-            if ids:
+            if self._dry_run and (ids or self._last_id):
+                self._number(instances, ids)
+            elif ids:
                 move_sequence_past(self.model, self.database, max(ids))
         size = max(parameter_limit(self.database) // len(meta.concrete_fields), 1)
         self._all(self.model).bulk_create(instances, size)
+
+    def _number(self, instances: list[models.Model], ids: list[int]) -> None:
+        """Stand in for moving the sequence, which no rollback would undo."""
+        stored = self._all(self.model).aggregate(last=models.Max("pk"))["last"] or 0
+        self._last_id = max(self._last_id, stored, *ids)
+        for instance in instances:
+            if instance.pk is None:
+                instance.pk = self._last_id = self._last_id + 1
 
 
 def _as_stored(moment: Any) -> Any:

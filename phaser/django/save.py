@@ -2,23 +2,24 @@
 
 from collections.abc import Iterable
 
-from django.db import router
+from django.db import connections, router
 
 from phaser.columns.base import as_list
 from phaser.django.fields import Model, check_model, fields_named
 from phaser.django.history import traced, was_given
-from phaser.django.layout import Slot, slots_of
+from phaser.django.layout import Slot, field_for, slots_of
 from phaser.django.pending import Save, UnsavedRows
 from phaser.django.records import Records
 from phaser.django.repeats import conflicts
 from phaser.django.unread import unread_cells, unread_keys
-from phaser.errors import PhaserError, TableError, listing
+from phaser.errors import PhaserError, TableError, listing, suggestion
 from phaser.policy import ON_ERROR_DROP_ROW, ON_ERROR_WARN
 from phaser.rules import NotNull, Unique
 from phaser.steps.base import Step
 from phaser.steps.columns import report_columns
 from phaser.steps.ledger import Ledger
 from phaser.table import Table
+from phaser.table.names import header_key
 
 
 def save_to_model(
@@ -35,6 +36,10 @@ class SaveStep(Step):
     kind = "built-in"
     # A row that passes this step is saved only if it also passes the rest of the same run.
     deferred = True
+    one_machine = (
+        "it saves every row in one transaction of this process",
+        "Run the pipeline without spark=, or leave the step out and write result.to_spark().",
+    )
 
     def __init__(self, model: Model, unique_fields: list[str], using: str | None) -> None:
         check_model("save_to_model", model)
@@ -47,17 +52,18 @@ class SaveStep(Step):
         self._keys = fields_named(model, unique_fields)
 
     def run(self, table: Table, ledger: Ledger) -> Table:
-        pending = UnsavedRows.of(ledger.context)
+        pending = UnsavedRows.of(ledger.context, ledger.dry_run)
         if not table.height:
             return table
         database = self._using or router.db_for_write(self._model)
         try:
-            records = Records(self._model, database, self._slots(table, ledger), self._keys)
+            slots = self._slots(table, ledger)
+            records = Records(self._model, database, slots, self._keys, ledger.dry_run)
             rows = self._checked(table, records, ledger)
         except TableError as error:
             ledger.table_raised(error)
             return table
-        if ledger.dry_run:
+        if ledger.dry_run and not connections[database].features.supports_transactions:
             return table
         table = traced(table)
         pending.saves.append(Save(records, rows, table.origin, ledger.phase, ledger.start))
@@ -66,15 +72,8 @@ class SaveStep(Step):
     def _slots(self, table: Table, ledger: Ledger) -> list[Slot]:
         given = {name: was_given(ledger.context, table, name) for name in table.headers}
         headers = [name for name in table.headers if given[name] is not False]
+        self._check_keys(headers, ledger)
         slots = slots_of(self._model, table, headers, ledger.phase)
-        filled = [slot.field for slot in slots]
-        if absent := [field.name for field in self._keys if field not in filled]:
-            raise TableError(
-                f"There is no column for {listing(absent)}, which unique_fields names. "
-                f"The columns are {listing(table.headers)}.",
-                code="missing_column",
-                column=absent[0],
-            )
         doubtful = [slot.header for slot in slots if given[slot.header] is None]
         if doubtful and self._keys and not ledger.dry_run:
             raise PhaserError(
@@ -83,6 +82,25 @@ class SaveStep(Step):
                 "whether to keep the stored values. Run the whole pipeline on the source."
             )
         return slots
+
+    def _check_keys(self, headers: list[str], ledger: Ledger) -> None:
+        filled = [field_for(self._model, header) for header in headers]
+        if not (absent := [field.name for field in self._keys if field not in filled]):
+            return
+        found = next(iter(ledger.context.entered.values())).headers
+        advice = (
+            "Declare that column, and let no step drop it."
+            if header_key(absent[0]) in map(header_key, found)
+            else "Add the header, or give its column rename= to accept another."
+            + suggestion(absent[0], [h for h in found if not field_for(self._model, h)])
+        )
+        raise TableError(
+            f"There is no column for {listing(absent)}, which unique_fields names, so "
+            f"{self.__name__} cannot tell which record a row is for. "
+            f"The source's headers are {listing(found)}. {advice}",
+            code="missing_column",
+            column=absent[0],
+        )
 
     def _checked(self, table: Table, records: Records, ledger: Ledger) -> Table:
         """The rows as the fields' types. Those that cannot be saved are reported."""

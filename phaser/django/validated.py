@@ -9,7 +9,6 @@ from django.db import models
 
 from phaser.columns import (
     BooleanColumn,
-    Column,
     DateColumn,
     DateTimeColumn,
     DecimalColumn,
@@ -20,6 +19,7 @@ from phaser.columns.base import as_list
 from phaser.columns.survey import Survey
 from phaser.django.casts import JsonColumn, PythonColumn, TextColumn
 from phaser.django.fields import QuerySet
+from phaser.django.local import LocalColumn
 from phaser.django.model_column import ModelColumn
 from phaser.django.notes import ABSENT, GIVEN, PRESENCE, note, noted
 from phaser.errors import describe
@@ -28,7 +28,7 @@ from phaser.table.values import is_missing
 Validator = Callable[[Any], object]
 
 
-class Validated(Column):
+class Validated(LocalColumn):
     def __init__(
         self, name: str, *args: Any, validators: Sequence[Validator] = (), **options: Any
     ) -> None:

@@ -226,6 +226,19 @@ def test_copies_are_found_after_casting_and_the_last_can_win(db):
     assert stored("count", model=Stock) == [2]
 
 
+@pytest.mark.parametrize("policy", ["collect", "drop_row"])
+def test_the_last_can_win_over_unique_columns(db, policy):
+    rows = [product(sku, barcode="1", price=price) for sku, price in (("A", 1), ("A ", 2))]
+    phases = [
+        Phase("Latest", [drop_duplicate_rows("sku")], Column("sku", blank=False)),
+        Phase("Save", [save_to_model(Product, "sku")], columns_from_model(Product)),
+    ]
+
+    Pipeline(None, rows, phases, error_policy=policy).run()
+
+    assert stored("sku", "price") == [("A", 2)]
+
+
 def test_copies_that_agree_are_saved_once(db):
     rows = [{"name": "a", "uses": uses} for uses in ("1", "2", "01", "2")]
 
@@ -316,7 +329,10 @@ def test_it_agrees_with_update_or_create(db):
     ],
 )
 @pytest.mark.parametrize("within", [False, True], ids=["alone", "in an atomic block"])
-def test_a_refusal_names_the_row_and_leaves_nothing(db, anvil, tmp_path, line, words, within):
+@pytest.mark.parametrize("dry_run", [False, True], ids=["real", "dry"])
+def test_a_refusal_names_the_row_and_leaves_nothing(
+    db, anvil, tmp_path, line, words, within, dry_run
+):
     good = [f"G{n},1,1," for n in range(1100)]
     source, output = tmp_path / "in.csv", tmp_path / "out.csv"
     source.write_text("\n".join(["sku,supplier_id,price,barcode", *good, line, "Y,1,1,"]))
@@ -326,15 +342,16 @@ def test_a_refusal_names_the_row_and_leaves_nothing(db, anvil, tmp_path, line, w
     with transaction.atomic(db.alias) if within else nullcontext():
         Tag.objects.create(name="before")
         with pytest.raises(DataException) as raised:
-            pipeline.run()
+            pipeline.run(dry_run=dry_run)
         Tag.objects.create(name="after")
 
     assert "Row 1101 (line 1102) cannot be saved to Product: " in str(raised.value)
     assert words in str(raised.value)
-    assert reported(raised.value.result, "code", "line") == [("database", 1102)]
+    assert reported(raised.value.result, "code", "row_num", "line") == [("database", 1101, 1102)]
     assert (stored("sku", "supplier"), Tag.objects.count()) == ([("A", 1)], 2)
     assert not output.exists()
-    assert "cannot be saved" not in Path(tmp_path, "work", "run.json").read_text()
+    assert words.replace("'", "&#39;") in raised.value.result.to_html()
+    assert dry_run or "cannot be saved" not in Path(tmp_path, "work", "run.json").read_text()
 
 
 def test_a_new_row_without_a_required_column_is_named(anvil):
@@ -397,13 +414,36 @@ def test_using_chooses_the_database(sqlite, postgres):
 @pytest.mark.parametrize(
     ("row", "words"),
     [
-        ({"x": 1}, "None of the columns 'x' is a field of Product"),
         ({"price": 1}, "no column for 'sku', which unique_fields names"),
         (product("A", supplier=1), "would both fill Product.supplier"),
     ],
 )
 def test_columns_that_do_not_fit(db, row, words):
     assert words in messages(run([row], save_to_model(Product, "sku"), policy="drop_row"))[0]
+
+
+def test_no_column_that_fits(db):
+    [message] = messages(run([{"x": 1}], save_to_model(Product)))
+
+    assert "None of the columns 'x' is a field of Product" in message
+
+
+def test_a_key_that_the_source_lacks(db):
+    save = save_to_model(Product, "barcode")
+    rows = [{"bar_code": "1", "stock": "1"}]
+    start = (
+        "There is no column for 'barcode', which unique_fields names, so save_to_model(Product) "
+        "cannot tell which record a row is for. The source's headers are "
+    )
+
+    for columns in ([], columns_from_model(Product, ["barcode", "stock"])):
+        assert messages(run(rows, save, columns=columns)) == [
+            f"{start}'bar_code', 'stock'. Add the header, or give its column rename= to accept "
+            "another. The nearest is 'bar_code'."
+        ]
+    assert messages(run([{"Barcode": "1"}], save, undeclared="drop")) == [
+        f"{start}'Barcode'. Declare that column, and let no step drop it."
+    ]
 
 
 def test_bad_declarations():

@@ -64,6 +64,25 @@ def test_a_dry_run_checks_and_writes_nothing(db):
     result = Pipeline(source=[*ROWS, {"name": "x" * 21}], phases=[phase]).run(dry_run=True)
 
     assert (result.rows_written, result.rows_rejected, names()) == (3, 1, [])
+    assert result.extras["save_to_model"]["Tag"] == {"created": 3, "updated": 0, "unchanged": 0}
+
+
+def test_a_dry_run_finds_what_an_earlier_save_would_create(db):
+    link = row_step(lambda row: row | {"supplier__code": row["code"]})
+    phase = Phase(steps=[save_to_model(Supplier, "code"), link, save_to_model(Product)])
+
+    with transaction.atomic(db.alias):
+        Tag.objects.create(name="mine")
+        Pipeline(None, [{"code": "NEW", "sku": "A", "price": 1}], [phase]).run(dry_run=True)
+
+    assert (Supplier.objects.count(), Product.objects.count(), names()) == (3, 0, ["mine"])
+
+
+def test_a_dry_run_does_not_move_a_sequence_to_its_ids(db):
+    rows = [{"id": 1, "name": "a"}, {"id": 9000, "name": "b"}, {"id": None, "name": "c"}]
+
+    assert Pipeline(None, rows, [SAVE]).run(dry_run=True).success
+    assert Tag.objects.create(name="z").pk == 1
 
 
 def test_the_callers_rollback_undoes_it(db):
@@ -168,10 +187,15 @@ def test_constraints_wait_for_every_save(db):
     assert Product.objects.get().supplier.code == "NEW"
 
 
-def test_an_unknown_natural_key_names_its_row(db):
+@pytest.mark.parametrize("dry_run", [False, True])
+def test_an_unknown_natural_key_names_its_row(db, dry_run):
     rows = [{"sku": code, "price": 1, "supplier__code": code} for code in ("007", "7")]
+    pipeline = Pipeline(None, rows, [Phase(steps=[save_to_model(Product)])])
 
-    assert messages(run(rows, save_to_model(Product))) == [
+    result = pipeline.run(check=False, dry_run=dry_run)
+
+    assert (result.success, result.events["row_num"].to_list()) == (False, [2])
+    assert messages(result) == [
         "Row 2 cannot be saved to Product: no supplier has the code '7'. Nothing was saved."
     ]
 
