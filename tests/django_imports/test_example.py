@@ -34,7 +34,9 @@ def test_the_manuals_commands(shop):
     assert first.startswith("5 created, 0 updated, 0 unchanged, 3 rejected.")
     assert "line 7: category: found 'Ornaments'; Category matching query does not exist." in first
     assert manage(shop, "import_products", "prices.csv").startswith("0 created, 0 updated, 5 unc")
-    assert manage(shop, "import_products", "prices.csv", "--dry-run").startswith("5 would be")
+    assert "would give: 0 created, 0 updated, 5 unchanged" in manage(
+        shop, "import_products", "prices.csv", "--dry-run"
+    )
     assert "'price' is missing" in manage(shop, "import_products", "wrong.csv", status=1)
 
 

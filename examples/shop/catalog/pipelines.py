@@ -30,3 +30,13 @@ class PriceList(Pipeline):
     phases = [Products]
     error_policy = "drop_row"
     max_rejected = 0.5
+
+
+def summary(result):
+    """What a run of `PriceList` did, in a sentence."""
+    if not result.success:
+        return "Nothing was saved."
+    counts = result.extras.get("save_to_model", {}).get("Product", {})
+    counts = {**counts, "rejected": result.rows_rejected}
+    text = ", ".join(f"{count} {outcome}" for outcome, count in counts.items())
+    return f"Nothing was saved. An import would give: {text}." if result.dry_run else f"{text}."

@@ -1,3 +1,5 @@
+import re
+from base64 import b64decode
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
@@ -31,10 +33,19 @@ class UploadTests(TestCase):
             self.assertEqual(list(Path(folder).iterdir()), [])
 
         self.assertContains(response, "Ornaments")
+        self.assertContains(response, "5 created, 0 updated, 0 unchanged, 3 rejected.")
         self.assertNotContains(response, folder)
         anvil = Product.objects.get(sku="H-101")
         self.assertEqual((anvil.supplier.code, anvil.category.name), ("007", "Tools"))
         self.assertEqual(Product.objects.count(), 5)
+
+    def test_the_rejects_can_be_downloaded_corrected_and_sent_again(self):
+        link = r'download="Products_rejected.csv" href="data:text/csv;base64,([^"]+)"'
+        rejects = b64decode(re.search(link, self.post().text)[1])
+
+        response = self.post(rejects.replace(b"Ornaments", b"Garden").replace(b",ask,", b",7,"))
+
+        self.assertContains(response, "2 created, 0 updated, 0 unchanged, 1 rejected.")
 
     def test_a_list_without_a_column_keeps_its_values(self):
         self.post()
@@ -44,13 +55,19 @@ class UploadTests(TestCase):
         self.assertEqual((anvil.price, anvil.stock, anvil.category.name), (999, 2, "Tools"))
 
     def test_checking_saves_nothing(self):
-        self.assertContains(self.post(dry_run="on"), "Ornaments")
+        response = self.post(dry_run="on")
+
+        self.assertContains(response, "Ornaments")
+        self.assertContains(response, "Nothing was saved. An import would give: 5 created")
+        self.assertNotContains(response, "_rejected.csv")
         self.assertFalse(Product.objects.exists())
 
     def test_a_failed_upload_is_reported_as_text(self):
         response = self.post(b"sku,name,supplier,price\nA,B,007,<script>x</script>\n")
 
-        self.assertContains(response, "&lt;script&gt;", status_code=422)
+        # Escaped once by the report, and again for the frame that holds it.
+        self.assertContains(response, "&amp;lt;script&amp;gt;", status_code=422)
+        self.assertNotContains(response, "&lt;script&gt;", status_code=422)
         self.assertNotContains(response, "<script>", status_code=422)
 
     def test_files_that_are_no_price_list(self):

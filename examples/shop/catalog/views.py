@@ -1,13 +1,14 @@
+from base64 import b64encode
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from django import forms
 from django.contrib.auth.decorators import login_required, permission_required
 from django.core.validators import FileExtensionValidator
-from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 
-from catalog.pipelines import PriceList
+from catalog.pipelines import PriceList, summary
 
 MOST_MEGABYTES = 20
 
@@ -34,4 +35,10 @@ def upload(request):
     with TemporaryDirectory(prefix="price-list-") as folder:
         pipeline = PriceList(folder, form.cleaned_data["file"])
         result = pipeline.run(check=False, dry_run=form.cleaned_data["dry_run"])
-        return HttpResponse(result.to_html(), status=200 if result.success else 422)
+        # The folder is about to go, so the page carries the file that the report mentions.
+        rejects = {
+            file.name: b64encode(file.read_bytes()).decode()
+            for file in Path(folder).glob("*_rejected.csv")
+        }
+        page = {"summary": summary(result), "rejects": rejects, "report": result.to_html()}
+    return render(request, "catalog/result.html", page, status=200 if result.success else 422)

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from catalog.pipelines import PriceList
+from catalog.pipelines import PriceList, summary
 from django.core.management import BaseCommand, CommandError
 
 from phaser import DataException
@@ -19,10 +19,7 @@ class Command(BaseCommand):
             result = PriceList(working_dir, file).run(dry_run=dry_run)
         except (DataException, FileNotFoundError) as error:
             raise CommandError(error) from None
-        counts = result.extras.get("save_to_model", {}).get("Product", {})
-        done = [f"{count} {outcome}" for outcome, count in counts.items()]
-        summary = ", ".join(done) or f"{result.rows_written} would be saved"
-        self.stdout.write(f"{summary}, {result.rows_rejected} rejected.")
+        self.stdout.write(summary(result))
         for problem in result.problems:
             for line in problem.lines(3):
                 self.stdout.write(f"  {line}")
