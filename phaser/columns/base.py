@@ -193,7 +193,7 @@ class Column:
         """Which of a sheet's cells this column takes as they are, and not by their text."""
         return None
 
-    def meaning(self, earlier: Mapping[str, Any]) -> dict[str, Any] | None:
+    def _meaning(self, earlier: Mapping[str, Any]) -> dict[str, Any] | None:
         """What later steps should know about the values, as JSON. It replaces the `earlier`."""
         return None
 

@@ -56,7 +56,7 @@ class ModelColumn(LocalColumn, KeyColumn):
         unfit = {v for v in values if isinstance(v, int) and not low <= v <= high}
         return [v for v in values if v not in unfit] if unfit else values, list(unfit)
 
-    def meaning(self, earlier: Mapping[str, Any]) -> "KeyMeaning":
+    def _meaning(self, earlier: Mapping[str, Any]) -> "KeyMeaning":
         model, query = self._model, self.get_queryset().query
         own = [table_label(kind) for kind in (model, *model._meta.all_parents)]
         direct = self.field not in query.annotations and "__" not in self.field

@@ -52,5 +52,5 @@ def report_columns(
             copies = Unique().copies(sound, [column.name])
             ledger.bad_rows(copies, Unique.kind, column.on_error or policy)
     known = meanings_of(table)
-    meant = {c.name: meaning for c in columns if (meaning := c.meaning(known.get(c.name, {})))}
+    meant = {c.name: meaning for c in columns if (meaning := c._meaning(known.get(c.name, {})))}
     return with_meanings(noting_changes(table, applied.table), meant)
