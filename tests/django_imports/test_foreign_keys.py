@@ -3,7 +3,7 @@
 import polars as pl
 import pytest
 from django.db.models.functions import Upper
-from django_imports.models import Order, Vendor
+from django_imports.models import Order, Sample, Supplier, Vendor
 from running import messages, reported, rows_after, run
 
 from phaser import (
@@ -74,6 +74,28 @@ def test_codes_stay_codes_through_steps_and_phases(field, step):
     Pipeline(None, ROWS, [check, Phase("Save", [SAVE], Column("vendor"))], chunk_rows=1).run()
 
     assert saved() == RIGHT
+
+
+@pytest.mark.parametrize("field", ["pk", "token"])
+@pytest.mark.parametrize("refs", ["", "AC"])
+def test_keys_of_any_type_outlast_empty_cells_and_filters(field, refs):
+    key = str(getattr(Supplier.objects.get(code="007"), field))
+    rows = [{"ref": ref, "maker": "" if ref == "C" else key} for ref in "ABC"]
+    steps = [
+        dataframe_step(lambda frame: frame.copy()),
+        filter_rows(lambda row: row["ref"] in refs),
+    ]
+
+    rows_after(rows, *steps, save_to_model(Sample), columns=ModelColumn("maker", Supplier, field))
+
+    makers = Sample.objects.order_by("pk").values_list("maker", flat=True)
+    assert list(makers) == ["007", None][: len(refs)]
+
+
+def test_instances_among_codes_are_refused():
+    rows = [{"ref": "A", "vendor__code": "1"}, {"ref": "B", "vendor__code": Vendor.objects.first()}]
+
+    assert "mixed with instances" in refusal([Phase(steps=[SAVE])], rows)
 
 
 def test_a_step_may_empty_a_cell():
