@@ -18,6 +18,17 @@ class Found(type(Path())):  # type: ignore[misc]  # Path itself takes subclasses
     """A file that nobody named: it was in a folder, or matched a pattern."""
 
 
+class NoFiles(PhaserError):
+    """A folder or a pattern that has nothing to read."""
+
+    def __init__(self, filename: str) -> None:
+        super().__init__(filename)
+        self.filename = filename
+
+    def __str__(self) -> str:
+        return f"There are no data files in {self.filename!r}."
+
+
 def is_many(source: FilePath) -> bool:
     """A folder or a pattern. A file that is really named `d[1].csv` is neither."""
     path = Path(source)
@@ -44,7 +55,7 @@ def files_of(sources: FilePath | Iterable[FilePath]) -> list[Path]:
             file for file in found if file.is_file() and not file.name.startswith((".", "~$"))
         )
         if not found:
-            raise PhaserError(f"There are no data files in {os.fspath(source)!r}.")
+            raise NoFiles(os.fspath(source))
         files += map(Found, found)
     return list({file.resolve(): file for file in files}.values())
 
