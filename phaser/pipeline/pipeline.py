@@ -1,6 +1,7 @@
 """`Pipeline`: the class that users subclass."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -39,6 +40,7 @@ from phaser.pipeline.log import failure_message
 from phaser.pipeline.reentry import reentered
 from phaser.pipeline.result import PipelineResult
 from phaser.pipeline.run import Run
+from phaser.pipeline.unstarted import forget_absence, recording_absence
 from phaser.pipeline.wiring import (
     all_columns,
     check_sources,
@@ -46,6 +48,7 @@ from phaser.pipeline.wiring import (
     needed_sources,
     plans_of,
 )
+from phaser.pipeline.workdir import WorkingDirectory
 from phaser.policy import ON_ERROR_COLLECT, parse_max_rejected, parse_policy
 from phaser.steps.ledger import Progress
 from phaser.table import CHUNK_ROWS, Row, Table
@@ -170,8 +173,11 @@ class Pipeline:
         the rows are worked on there.
         """
         # Spark is a layer above this one, and an extra.
-        engine = Run if spark is None else partial(import_module("phaser.spark").SparkRun, spark)
-        result: PipelineResult = engine(self._job(), self.context, dry_run, from_phase).execute()
+        engine = Run if spark is None else import_module("phaser.spark").SparkRun
+        session = [] if spark is None else [spark]
+        with self._recording_absence(dry_run, from_phase, engine.directory):
+            run = engine(*session, self._job(), self.context, dry_run, from_phase)
+        result: PipelineResult = run.execute()
         if result.success and not dry_run:
             self.on_success(result)
         if check and not result.success:
@@ -219,7 +225,8 @@ class Pipeline:
 
         A bad file does not stop the others: look at each result's `success`.
         """
-        files = files_of(sources)
+        with self._recording_absence(dry_run, from_phase, Run.directory):
+            files = files_of(sources)
         packed = GZIP if format and format.lower().endswith(GZIP) else ""
         extension = (
             format_named((format or self.save_format).lower().removesuffix(GZIP)).extensions[0]
@@ -227,6 +234,8 @@ class Pipeline:
         )
         outputs = outputs_of(files, output_dir, extension)
         self._start_context()
+        if self.working_dir and not dry_run:
+            forget_absence(self.working_dir)
         results, cells = [], 0
         for file, output in zip(files, outputs, strict=True):
             single = copy(self)
@@ -241,6 +250,13 @@ class Pipeline:
             result.table = result.table if cells <= _BATCH_CELLS else None
             results.append(result)
         return results
+
+    def _recording_absence(
+        self, dry_run: bool, from_phase: Any, kind: type[WorkingDirectory]
+    ) -> AbstractContextManager[None]:
+        # A resumption that is refused must leave the run that it is to resume.
+        folder = None if dry_run or from_phase is not None else self.working_dir
+        return recording_absence(self.name or type(self).__name__, folder, kind)
 
     def visualize(self, *, show: bool = True) -> "Figure":
         """Draw the phases and extras with Matplotlib. It needs the `vis` extra."""

@@ -33,6 +33,8 @@ _ROWS = ""
 
 
 class Run:
+    directory = WorkingDirectory
+
     def __init__(self, job: Job, context: Context, dry_run: bool, from_phase: Any) -> None:
         self._started = perf_counter()
         self._job = job
@@ -44,9 +46,7 @@ class Run:
         source = next(iter(self._inputs.feeds.values())).name
         context.variables.setdefault("source", source)
         self._given = dict(context.variables)
-        self._folder = (
-            WorkingDirectory(job.working_dir) if job.working_dir and not dry_run else None
-        )
+        self._folder = self.directory(job.working_dir) if job.working_dir and not dry_run else None
         self._stage = "read"
         self._transactions = ExitStack()
         self.result = PipelineResult(
