@@ -77,6 +77,8 @@ class SparkInputs(Inputs):
 
 
 class SparkRun(Run):
+    directory = FolderDirectory
+
     def __init__(
         self, session: SparkSession, job: Job, context: Context, dry_run: bool, from_phase: Any
     ) -> None:
@@ -88,7 +90,6 @@ class SparkRun(Run):
         unfed = [replace(n, feed=n.feed and Feed([], n.feed.request)) for n in job.nodes]
         super().__init__(replace(job, nodes=unfed), context, dry_run, None)
         self._job, self._inputs = job, inputs
-        self._folder = self._folder and FolderDirectory(self._folder.path)
         self.result = SparkResult(**vars(self.result))
         self.result.source = source
 
