@@ -1,7 +1,7 @@
 """A run in words: the text log, and the message of a failed run."""
 
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 from phaser.events import DROPPED_ROW, ERROR, WARNING
@@ -10,9 +10,11 @@ from phaser.pipeline.job import LOG, SOURCE_CONTRACT, TARGET_CONTRACT
 from phaser.pipeline.problems import Problem, printable
 from phaser.pipeline.result import PipelineResult
 from phaser.pipeline.step_result import StepResult
+from phaser.raised import Place
 
 _NOUNS = {ERROR: "error", WARNING: "warning", DROPPED_ROW: "dropped row"}
 _MESSAGES = {ERROR: 50, DROPPED_ROW: 50, WARNING: 5000}
+_PLACES = 5
 
 
 def log_text(result: PipelineResult, fault: BaseException | None) -> str:
@@ -91,7 +93,23 @@ def _problems(result: PipelineResult, phase: str | None) -> Iterator[str]:
     for problem in result.problems:
         if problem.phase == phase:
             yield f"  {problem.type}: {heading(problem)}"
-            yield from (f"    {line}" for line in problem.lines(_MESSAGES[problem.type]))
+            yield from _details(result, problem, _MESSAGES[problem.type])
+
+
+def _details(result: PipelineResult, problem: Problem, most: int) -> Iterator[str]:
+    yield from (f"    {line}" for line in problem.lines(most))
+    key = problem.phase, problem.step, problem.type, problem.column, problem.code
+    yield from (f"    {printable(place)}" for place in raised_at(result.phases, key))
+
+
+def raised_at(phases: Sequence[StepResult], problem: tuple[str | None, ...]) -> list[Place]:
+    """The user's lines behind a problem, given as its phase, step, type, column and code."""
+    return [
+        Place(*place)
+        for phase in phases
+        for *key, place in phase.route.get("raised_at", ())
+        if (phase.name, *key) == problem
+    ][:_PLACES]
 
 
 def heading(problem: Problem) -> str:
@@ -107,7 +125,7 @@ def worst_problems(result: PipelineResult, most: int) -> list[Problem]:
 def failure_message(result: PipelineResult) -> str:
     lines = [verdict(result)]
     for problem in worst_problems(result, 10):
-        lines += [f"  {heading(problem)}", *(f"    {line}" for line in problem.lines(3))]
+        lines += [f"  {heading(problem)}", *_details(result, problem, 3)]
     if result.working_dir:
         lines.append(f"See {result.working_dir / LOG}")
     return "\n".join(lines)

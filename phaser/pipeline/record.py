@@ -12,6 +12,7 @@ from phaser.pipeline.log import log_text
 from phaser.pipeline.result import PipelineResult
 from phaser.pipeline.snapshot import FORMAT_VERSION
 from phaser.pipeline.workdir import PRIVATE, WorkingDirectory
+from phaser.raised import place_of
 from phaser.table.streams import write_arrow
 from phaser.version import VERSION
 
@@ -25,6 +26,8 @@ def write_record(
     result: PipelineResult, fault: BaseException | None, folder: WorkingDirectory, staging: Staging
 ) -> None:
     record, staged = record_of(result), [LOG, RECORD]
+    if fault and (place := place_of(fault)):
+        record["fault_at"] = place
     tables = {EVENTS: result.log.batches(filtered=True), LINES: _lines(result, record)}
     for name, frames in tables.items():
         if frames:

@@ -31,6 +31,7 @@ def route_of(run: PhaseRun) -> dict[str, Any]:
         "renamed": _renamed(headers, columns),
         "spellings": {column.name: found for column in columns if (found := _spelling(column))},
         "renumbered": plan.renumber,
+        "raised_at": list(run.ledger.raised_at),
     }
 
 

@@ -11,9 +11,10 @@ import polars as pl
 from phaser.events import DROPPED_ROW, ERROR, FILTERED, WARNING
 from phaser.formats.base import MALFORMED
 from phaser.pipeline.job import LOG
-from phaser.pipeline.log import heading
+from phaser.pipeline.log import heading, raised_at
 from phaser.pipeline.problems import Problem, printable
 from phaser.pipeline.step_result import StepResult
+from phaser.raised import Place
 from phaser.report.run_files import NotKept
 from phaser.report.run_rows import RunRows, only_rows
 from phaser.table.names import header_key
@@ -55,6 +56,7 @@ class Finding:
     headers: list[str] = field(default_factory=list)
     # What the log says, if the events are gone.
     logged: list[str] = field(default_factory=list)
+    raised_at: list[Place] = field(default_factory=list)
 
     @property
     def key(self) -> tuple[str | None, str | None, str, str | None, str]:
@@ -83,6 +85,10 @@ def findings(rows: RunRows, detailed: int) -> list[Finding]:
         for entry in sorted(rows.run.data[name], key=lambda e: (e["code"] != "fault", -e["count"]))
     ]
     shown = found[:detailed]
+    for finding in shown:
+        finding.raised_at = raised_at(rows.run.phases, finding.key)
+        if finding.code == "fault" and (place := rows.run.data.get("fault_at")):
+            finding.raised_at = [Place(*place)]
     if shown:
         _add_samples(shown, rows.run.events)
     for phase in rows.run.phases:
@@ -187,7 +193,9 @@ def _add_logged(lacking: Sequence[Finding], log: list[str]) -> None:
     for finding in lacking:
         problem = Problem(*finding.key, finding.count, [])
         title = f"{finding.type}: {heading(problem)}"
-        finding.logged = under[finding.phase and printable(finding.phase), title][:SAMPLES]
+        lines = under[finding.phase and printable(finding.phase), title]
+        places = set(map(printable, finding.raised_at))
+        finding.logged = [line for line in lines if line not in places][:SAMPLES]
 
 
 def _messages(log: list[str]) -> Iterator[tuple[str | None, str, str]]:

@@ -11,6 +11,7 @@ from phaser.context import Context
 from phaser.errors import DataException, TableError, describe, is_fault
 from phaser.events import DROPPED_ROW, ERROR, FILTERED, WARNING, Event, event_type
 from phaser.policy import ON_ERROR_STOP_NOW, ON_ERROR_WARN, policy_for
+from phaser.raised import Places, place_of
 from phaser.table import PHASER_ROW_NUM, ROW_NUM_TYPE, Table
 from phaser.table.chunk import Chunk
 from phaser.table.meanings import noting_changes
@@ -49,6 +50,7 @@ class Ledger:
         self.inferred: dict[str, dict[str, Any]] = {}
         # The quality report of each step that has one, filled in as far as the step got.
         self.reports: dict[Any, Any] = {}
+        self.raised_at: Places = {}
         self.log = context.log
         self.start = self._balanced_to = self.log.mark()
         self.log.origin = entry.origin
@@ -92,20 +94,26 @@ class Ledger:
         self._raise_fault(error, f", row {number}")
         policy = policy_for(error, self.policy)
         self.stopped |= policy == ON_ERROR_STOP_NOW
-        self.note(event_type(policy), describe(error), _code(error), row_num=number)
+        self._note_raised(error, event_type(policy), describe(error), row_num=number)
         return policy == ON_ERROR_WARN
 
     def table_raised(self, error: Exception) -> None:
         """Report an exception from a whole table. That cannot be dropped, so the phase stops."""
         self._raise_fault(error, "")
         if isinstance(error, TableError):
-            self.note(ERROR, error.message, error.code, column=error.column, line=error.line)
+            self._note_raised(error, ERROR, error.message, column=error.column, line=error.line)
             self.stopped = True
             return
         warned = policy_for(error, self.policy) == ON_ERROR_WARN
         number = self.context.number_of(error.row) if isinstance(error, DataException) else None
-        self.note(WARNING if warned else ERROR, describe(error), _code(error), row_num=number)
+        self._note_raised(error, WARNING if warned else ERROR, describe(error), row_num=number)
         self.stopped |= not warned
+
+    def _note_raised(self, error: Exception, kind: str, message: str, **fields: Any) -> None:
+        # The place stays out of the message, which goes to the supplier in the rejects file.
+        self.note(kind, message, _code(error), **fields)
+        if place := place_of(error):
+            self.raised_at[self.step, kind, fields.get("column"), _code(error), place] = None
 
     def _raise_fault(self, error: Exception, where: str) -> None:
         if is_fault(error):
