@@ -30,6 +30,7 @@ class Applied(NamedTuple):
     stopped: bool
     # Conventions that were inferred, by column.
     conventions: dict[str, dict[str, Any]]
+    raised_at: list[tuple[Any, ...]]
 
     @property
     def problems(self) -> pl.DataFrame:
@@ -53,7 +54,7 @@ def apply_columns(table: Table, columns: Sequence[Column], policy: str) -> Appli
     events = Loading(chunks, lambda chunk: _as_events(_problems(chunk[1]), numbers[chunk[0]]))
     conventions = {run.column.name: run.survey.inferred for run in runs if run.survey.inferred}
     changed = table.with_columns({run.column.name: run.cells for run in runs})
-    return Applied(changed, events, stopped, conventions)
+    return Applied(changed, events, stopped, conventions, [p for r in runs for p in r.raised_at])
 
 
 def _by_chunk(runs: Sequence[ColumnRun]) -> Iterator[_Found]:

@@ -11,7 +11,9 @@ import polars as pl
 from phaser.columns.base import CAST, READING, Column, Reading
 from phaser.columns.survey import Survey
 from phaser.errors import DataException, PhaserError, TableError, describe, is_fault
+from phaser.events import event_type
 from phaser.policy import ON_ERROR_STOP_NOW, policy_for
+from phaser.raised import Places, place_of
 from phaser.rules import failures
 from phaser.table import PHASER_ROW_NUM, Table
 from phaser.table.cells import Cells, loading, unify_cells
@@ -81,6 +83,8 @@ class ColumnRun:
             column.name, loading(given), table.parts(PHASER_ROW_NUM), table.origin, self._casts
         )
         self._reading = Reading(column, self.survey, column.rules())
+        # Where its hooks raised: the events' type, column and code, and the place.
+        self.raised_at: Places = {}
 
     @property
     def has_hooks(self) -> bool:
@@ -212,7 +216,11 @@ class ColumnRun:
         code, remark = stage, describe(error)
         if isinstance(error, DataException) and error.remark:
             code, remark = error.code, error.remark
-        return at, text_of(cell), code, text_of(remark), policy_for(error, self.policy)
+        policy = policy_for(error, self.policy)
+        # One with a remark is the verdict of one of our own rules.
+        if code == stage and (place := place_of(error)):
+            self.raised_at[event_type(policy), self.column.name, code, place] = None
+        return at, text_of(cell), code, text_of(remark), policy
 
     def _raise_unless_about_a_row(self, error: Exception, stage: str) -> None:
         if is_fault(error) or isinstance(error, TableError):

@@ -8,6 +8,7 @@ from typing import Any, Final, NamedTuple
 import polars as pl
 
 from phaser.events import ERROR, WARNING
+from phaser.raised import Places
 from phaser.spark.part import Made, Part, facts_of
 from phaser.spark.shape import Sketch, sketch_of
 from phaser.spark.sharing import Shared, refusal
@@ -64,6 +65,7 @@ class Account(NamedTuple):
     additions: Mapping[str, Any]
     # The positions that rejected rows were sent to.
     homes: list[int]
+    raised_at: Places
 
 
 class _Ledger(Ledger):
@@ -139,6 +141,7 @@ class Turn:
             },
             additions=self.shared.gathered(context),
             homes=[to for to, sent in letters.items() if (sent.events["type"] != WARNING).any()],
+            raised_at=ledger.raised_at,
         )
         noted = replace(part, facts=part.facts.with_columns(warned=has_warning), marks={})
         return Made(None if malformed else noted.holding(final.frame()), account, letters)

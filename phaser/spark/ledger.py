@@ -156,6 +156,7 @@ class SparkLedger(Ledger):
             self.rows_warned += account.warned
             self.rows_reported_again += account.again
             self.homes.update(account.homes)
+            self.raised_at |= account.raised_at
             if any(home >= STRAYS for home in account.homes):
                 self.stray_columns |= dict.fromkeys(headers)
             merge(self.context, account.additions)

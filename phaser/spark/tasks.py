@@ -15,6 +15,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructType
 
 from phaser.errors import PhaserError
+from phaser.raised import keep_place
 from phaser.spark.shipping import dumps, loads, shipped
 
 Batches = Iterator[pa.RecordBatch]
@@ -80,6 +81,7 @@ def run_task(payload: bytes, token: str, batches: Batches) -> Batches:
 def portable(error: BaseException) -> tuple[BaseException, str]:
     """`error` if it can travel, or else its words; and its traceback, which cannot."""
     trace = "".join(traceback.format_exception(error))
+    keep_place(error)
     with suppress(Exception):
         loads(dumps(error))
         return error, trace

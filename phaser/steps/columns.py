@@ -43,6 +43,7 @@ def report_columns(
     """Apply columns that `table` has by name. Rows that fail are reported, but are still in it."""
     applied = apply_columns(table, columns, policy or ledger.policy)
     ledger.inferred |= applied.conventions
+    ledger.raised_at |= {(ledger.step, *place): None for place in applied.raised_at}
     for events in applied.events:
         ledger.note_many(events)
     ledger.stopped |= applied.stopped
