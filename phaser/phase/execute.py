@@ -52,6 +52,8 @@ class PhaseRun:
         self.plan = plan
         self.table = table
         self.result = PhaseResult(plan.name)
+        # The numbers that the rows had, if the phase has renumbered them on this machine.
+        self.former_numbers: pl.Series | None = None
         self.ledger = Ledger(
             plan.name, table, context, plan.policy or context.error_policy, progress
         )
@@ -135,6 +137,7 @@ class PhaseRun:
         table = self.table.select([name for name in self.table.headers if name not in unsaved])
         self.table = table.tightened()
         if self.plan.renumber:
+            self.former_numbers = self.table.numbers if isinstance(self.table, Table) else None
             self.table = self.table.renumbered()
 
     def _count(self, seconds: float) -> None:

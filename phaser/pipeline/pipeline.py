@@ -173,7 +173,7 @@ class Pipeline:
         the rows are worked on there.
         """
         # Spark is a layer above this one, and an extra.
-        engine = Run if spark is None else import_module("phaser.spark").SparkRun
+        engine: Any = Run if spark is None else import_module("phaser.spark").SparkRun
         session = [] if spark is None else [spark]
         with self._recording_absence(dry_run, from_phase, engine.directory):
             run = engine(*session, self._job(), self.context, dry_run, from_phase)

@@ -29,6 +29,7 @@ class StepResult(PhaseResult):
     # The rest is for reports.
     route: dict[str, Any] = field(default_factory=dict, repr=False)
     # The rows' lines where they get their numbers: "in" from a source, "out" when renumbered.
+    # Under "former", kept in the same way, are the numbers that renumbered rows had.
     lines: dict[str, pl.Series] = field(default_factory=dict, repr=False, compare=False)
     # The rows that have problems, as they entered, unless they are many and in files.
     reported: Table | None = field(default=None, repr=False, compare=False)
@@ -65,6 +66,8 @@ class StepResult(PhaseResult):
             self.lines["in"] = ledger.entry.origin.lines
         if run.plan.renumber and run.table.origin.lines is not None:
             self.lines["out"] = run.table.origin.lines
+        if run.former_numbers is not None:
+            self.lines["former"] = run.former_numbers
         if ledger.entry.height <= _FEW_ROWS or ledger.dry_run or not ledger.context.working_dir:
             self.reported = ledger.entry
 

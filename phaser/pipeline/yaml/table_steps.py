@@ -35,7 +35,7 @@ def rename(names: Mapping[str, str]) -> Step:
             lambda chunk: pl.DataFrame([c.alias(new.get(c.name, c.name)) for c in chunk])
         )
 
-    return BuiltinStep("rename", apply, by_row=True)
+    return BuiltinStep("rename", apply, by_row=True, options={"renames": names})
 
 
 def drop(names: list[str]) -> Step:
