@@ -7,11 +7,14 @@ import polars as pl
 
 from phaser.diff.columns import Columns
 from phaser.diff.result import TableDiff
-from phaser.diff.rows import Matching
+from phaser.diff.rows import Matching, Names
 from phaser.diff.side import Side
 from phaser.diff.values import differing
 from phaser.parallel import in_parallel
-from phaser.table.names import check_names
+from phaser.table.chunk import cut
+from phaser.table.names import PHASER_ROW_NUM, check_names
+
+_STRETCH = 2**20
 
 
 def diff_tables(
@@ -48,12 +51,26 @@ def diff_tables(
     if not keys and len(columns.shared) > known:
         rows = Matching(before, after)
         rows.by_content(columns.shared)
+    return _compared(before, after, keys, columns.shared, rows)
+
+
+def diff_paired(old: Side, new: Side, pairs: pl.DataFrame, shared: Names) -> TableDiff:
+    """For tables of one run, whose rows and columns are known to pair as given."""
+    rows = Matching(old, new)
+    rows.as_given(pairs)
+    return _compared(old, new, {PHASER_ROW_NUM: PHASER_ROW_NUM}, shared, rows)
+
+
+def _compared(before: Side, after: Side, keys: Names, shared: Names, rows: Matching) -> TableDiff:
     order = {name: index for index, name in enumerate(after.headers)}
-    shared = dict(sorted(columns.shared.items(), key=lambda pair: order[pair[1]]))
-    at_old, at_new = rows.pairs.rechunk()
+    shared = dict(sorted(shared.items(), key=lambda pair: order[pair[1]]))
+    cuts = list(cut(rows.pairs.rechunk(), _STRETCH))
 
     def compare(was: str) -> pl.Series:
-        return differing(before.cells(was, at_old), after.cells(shared[was], at_new))
+        olds = before.stretches(was, [pairs["old"] for pairs in cuts])
+        news = after.stretches(shared[was], [pairs["new"] for pairs in cuts])
+        found = map(differing, olds, news)
+        return pl.concat([at + index * _STRETCH for index, at in enumerate(found)])
 
     # Spelling Python objects runs their own code, which stays on the caller's thread.
     objects = pl.Object in (*before.table.schema.values(), *after.table.schema.values())

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 Facts = Mapping[str, Any]
 
+# In place of all other facts: why a phase has no diff.
+NOT_COMPARED = "not_compared"
+
 _CELL_WIDTH = 80
 _CELLS_IN_A_LINE = 8
 _COLUMNS_IN_A_PAGE = 40
@@ -30,6 +33,8 @@ def title(diff: Facts) -> str:
 def headline(diff: Facts) -> str:
     counts = [(f"rows_{kind}", "row", kind) for kind in ("added", "removed", "changed")]
     parts = [f"{count(diff[name], noun)} {kind}" for name, noun, kind in counts if diff[name]]
+    if diff["rows_malformed"]:
+        parts.append(f"{count(diff['rows_malformed'], 'malformed row')} not read")
     for kind in ("added", "removed", "renamed"):
         if names := diff[f"columns_{kind}"]:
             parts.append(f"{count(len(names), 'column')} {kind}")
@@ -39,7 +44,10 @@ def headline(diff: Facts) -> str:
 
 
 def notes(diff: Facts) -> Iterator[str]:
-    """What a reader must know about how rows were paired."""
+    """What a reader must know about which rows were compared, and how they were paired."""
+    yield from map(printable, diff["notes"])
+    for row in diff["samples"]["malformed"]:
+        yield f"Line {row['line']} could not be split into cells: {_quoted(row['text'])}"
     if not diff["key"] and (diff["rows_changed"] or (diff["rows_added"] and diff["rows_removed"])):
         yield "No key was given, so rows were paired by their content."
     troubles = {
@@ -61,19 +69,24 @@ def clipped(text: str | None, other: str | None = None) -> str:
     return printable(text[:_CELL_WIDTH]) + "..." * (len(text) > _CELL_WIDTH)
 
 
-def lines(diff: Facts) -> Iterator[tuple[str, str]]:
-    """Lines for a terminal, each with a style."""
-    for line, style in _lines(diff):
+def lines(diff: Facts, brief: bool = False) -> Iterator[tuple[str, str]]:
+    """Lines for a terminal, each with a style. If `brief`, only the headline and the notes."""
+    for line, style in _lines(diff, brief):
         yield printable(line), style
 
 
-def _lines(diff: Facts) -> Iterator[tuple[str, str]]:
+def _lines(diff: Facts, brief: bool) -> Iterator[tuple[str, str]]:
+    if NOT_COMPARED in diff:
+        yield diff[NOT_COMPARED], "yellow"
+        return
     yield headline(diff) + ".", "bold"
-    if diff["has_changes"]:
+    if diff["has_changes"] and not brief:
         before, after, same = diff["rows_old"], diff["rows_new"], diff["rows_unchanged"]
         yield f"Rows: {before:,} before, {after:,} after, {same:,} unchanged.", ""
     for note in notes(diff):
         yield note, "yellow"
+    if brief:
+        return
     for kind, (_, style) in _ROWS.items():
         if names := diff[f"columns_{kind}"]:
             yield f"Columns {kind}: {listing(names)}", style

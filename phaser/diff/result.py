@@ -11,7 +11,7 @@ from phaser.diff import render
 from phaser.diff.rows import Matching
 from phaser.diff.side import Side
 from phaser.diff.values import spelt
-from phaser.errors import PhaserError
+from phaser.errors import PhaserError, listing
 from phaser.table import PHASER_ROW_NUM
 
 if TYPE_CHECKING:
@@ -49,10 +49,22 @@ class TableDiff:
         self.rows_removed, self.rows_added = map(len, rows.left)
         self.rows_changed = len(self._changed())
         self.rows_unchanged = len(rows.pairs) - self.rows_changed
+        # The `line` and `text` of a run's source rows that have no cells, and so are in no table.
+        self.malformed = pl.DataFrame(schema={"line": pl.UInt32, "text": pl.String})
+        self.notes = [
+            f"Not compared, as not part of the table: line{'s' * (len(lines) > 1)} "
+            f"{listing(lines)} of {side.name}."
+            for side in (old, new)
+            if (lines := side.skipped_lines)
+        ]
+
+    @property
+    def rows_malformed(self) -> int:
+        return self.malformed.height
 
     @property
     def has_changes(self) -> bool:
-        rows = self.rows_added or self.rows_removed or self.rows_changed
+        rows = self.rows_added or self.rows_removed or self.rows_changed or self.rows_malformed
         return bool(rows or self.columns_added or self.columns_removed or self.columns_renamed)
 
     @cached_property
@@ -91,6 +103,8 @@ class TableDiff:
             "rows_removed": self.rows_removed,
             "rows_changed": self.rows_changed,
             "rows_unchanged": self.rows_unchanged,
+            "rows_malformed": self.rows_malformed,
+            "notes": self.notes,
             "cells_changed": self.cells_changed,
             "changes_by_column": self.changes_by_column,
             "columns_added": self.columns_added,
@@ -102,6 +116,7 @@ class TableDiff:
                 "changed": self._sample_changes(samples),
                 "added": _sample_rows(self._new, self._rows.left[1].head(samples)),
                 "removed": _sample_rows(self._old, self._rows.left[0].head(samples)),
+                "malformed": self.malformed.head(samples).to_dicts(),
             },
         }
 

@@ -45,6 +45,9 @@ class Matching:
             self._accept(_joined(*map(_single, self._hashed(key, canonical))))
         self.pairs = self.pairs.sort("new")
 
+    def as_given(self, pairs: pl.DataFrame) -> None:
+        self._accept(pairs)
+
     def by_content(self, shared: Names) -> None:
         if shared:
             self._by_whole_row(shared)

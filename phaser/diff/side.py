@@ -1,8 +1,9 @@
 """One of the two tables, read a column at a time."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any, Self
 
 import polars as pl
@@ -15,6 +16,7 @@ from phaser.formats.options import ReadOptions
 from phaser.formats.source import Source, is_file_source
 from phaser.table import PHASER_ROW_NUM, ROW_NUM_TYPE, Table
 from phaser.table.convert import frame_of
+from phaser.table.values import nulls
 
 Spelling = Callable[[pl.Series], pl.Series]
 
@@ -23,6 +25,8 @@ Spelling = Callable[[pl.Series], pl.Series]
 class Side:
     table: Table
     name: str
+    # Lines above a file's header, which hold no rows.
+    skipped_lines: Sequence[int] = ()
 
     @classmethod
     def of(cls, data: Any, name: str, options: Mapping[str, Any]) -> Self:
@@ -41,7 +45,8 @@ class Side:
         except TableError as error:
             error.add_note(f"In {source.name}.")
             raise
-        return cls(_numbered(without_malformed(source, loaded), loaded.stored_numbers), source.name)
+        table = _numbered(without_malformed(source, loaded), loaded.stored_numbers)
+        return cls(table, source.name, loaded.notes.get("skipped_lines", ()))
 
     @cached_property
     def headers(self) -> list[str]:
@@ -52,9 +57,25 @@ class Side:
 
     def cells(self, name: str, at: pl.Series | None = None) -> pl.Series:
         """A column, or its cells at the distinct positions `at`."""
-        # Most methods of a series fail if its name looks like `^a$`.
-        values = self.table.select([name] if name in self.headers else []).column(name).alias("")
-        return values if at is None else cells_at(values, at)
+        parts = self.table.parts(name)
+        if at is None or not at.is_sorted():
+            values = pl.concat(list(parts), rechunk=False)
+            return values if at is None else cells_at(values, at)
+        # Only the chunks that hold the cells are loaded.
+        starts = list(accumulate(map(len, self.table.held), initial=0))
+        cuts = pairwise(at.search_sorted(pl.Series(starts, dtype=at.dtype), "left"))
+        found = [
+            cells_at(parts[index], at[first:end] - starts[index])
+            for index, (first, end) in enumerate(cuts)
+            if first < end
+        ]
+        return pl.concat(found or [nulls("", 0, self.table.cells(name)[0].dtype)], rechunk=False)
+
+    def stretches(self, name: str, cuts: Sequence[pl.Series]) -> Iterator[pl.Series]:
+        """`cells` for each of `cuts`. Rows that have kept their order need no whole column."""
+        if len(cuts) == 1 or all(at.is_sorted() for at in cuts):
+            return (self.cells(name, at) for at in cuts)
+        return map(self.cells(name).rechunk().gather, cuts)
 
     def hashes(self, names: Iterable[str], at: pl.Series, spell: Spelling) -> pl.Series:
         """One number for each row's cells in `names`; 0 if they are all empty."""

@@ -1,42 +1,51 @@
 """What each phase changed, and the whole run, with rows matched by their numbers."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import polars as pl
 
-from phaser.diff import TableDiff, diff_tables
+from phaser.columns.survey import Survey
+from phaser.diff import TableDiff
+from phaser.diff.columns import Columns
+from phaser.diff.compare import diff_paired
+from phaser.diff.side import Side
 from phaser.errors import PhaserError
 from phaser.formats.files import FilePath
 from phaser.parallel import in_parallel
-from phaser.pipeline.log import count
 from phaser.pipeline.step_result import StepResult
 from phaser.report.retyped import reader_of, respellings
-from phaser.report.run_files import NotKept
+from phaser.report.run_files import NotKept, renumbered
 from phaser.report.run_record import RunRecord
-from phaser.report.run_rows import RunRows, without
-from phaser.table import PHASER_ROW_NUM, Origin, Table
+from phaser.report.run_rows import RunRows, within_memory, without
+from phaser.table import Table
+from phaser.table.cells import Cells
 from phaser.table.names import header_key
 
 WHOLE_RUN = "The whole run"
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     title: str
     diff: TableDiff | None
-    # Why there is no diff, or what the diff cannot show.
-    note: str = ""
+    # Why there is no diff.
+    why: str = ""
 
 
 def phase_diffs(working_dir: FilePath) -> list[tuple[str, TableDiff]]:
     """A title and a diff for each phase whose rows the run kept, and then for the whole run."""
+    return [(title, diff) for title, diff, _ in all_changes(working_dir) if diff]
+
+
+def all_changes(working_dir: FilePath) -> list[Change]:
     rows = RunRows(RunRecord.open(working_dir))
-    found = [*phase_changes(rows), *run_changes(rows)]
+    with within_memory():
+        found = [*phase_changes(rows), *run_changes(rows)]
     if not any(change.diff for change in found):
-        reasons = " ".join(dict.fromkeys(change.note for change in found))
+        reasons = " ".join(dict.fromkeys(change.why for change in found))
         raise PhaserError(f"There is nothing to compare. {reasons or 'No phase ran.'}")
-    return [(change.title, change.diff) for change in found if change.diff]
+    return found
 
 
 def phase_changes(rows: RunRows) -> Iterator[Change]:
@@ -46,14 +55,13 @@ def phase_changes(rows: RunRows) -> Iterator[Change]:
             old, between = rows.entering(phase)
             for earlier in between[:-1]:
                 old = without(old, rows.dropped(earlier))
-            change = _compared(phase.name, rows, old, new, between)
+            title, diff = _compared(phase.name, rows, old, new, between)
         except NotKept as error:
             yield Change(phase.name, None, str(error))
             continue
         if busy := [step.name for step in between[:-1] if step.route.get("steps")]:
-            note = f"This includes what {' and '.join(busy)} changed. {change.note}"
-            change = replace(change, note=note.strip())
-        yield change
+            diff.notes.insert(0, f"This includes what {' and '.join(busy)} changed.")
+        yield Change(title, diff)
 
 
 def run_changes(rows: RunRows) -> Iterator[Change]:
@@ -67,67 +75,105 @@ def run_changes(rows: RunRows) -> Iterator[Change]:
         title = WHOLE_RUN if whole else f"{WHOLE_RUN}, as far as {last.name}"
         chain = list(run.ancestry(last))[::-1]
         try:
-            yield _compared(title, rows, rows.source(chain[0]), rows.checkpoint(last), chain)
+            yield Change(
+                *_compared(title, rows, rows.source(chain[0]), rows.checkpoint(last), chain)
+            )
         except NotKept as error:
             yield Change(title, None, str(error))
 
 
 def _compared(
-    title: str, rows: RunRows, old: pl.DataFrame, new: pl.DataFrame, phases: Sequence[StepResult]
-) -> Change:
-    numbers = new[PHASER_ROW_NUM]
-    notes = []
+    title: str, rows: RunRows, old: Table, new: Table, phases: Sequence[StepResult]
+) -> tuple[str, TableDiff]:
+    new = _under_former_numbers(rows, old, new, phases)
+    pairs = _pairs(old, new)
+    before = rows.run.input_of(phases[0])
+    diff = diff_rows(old, new, phases, before, _shared(old, new, phases, pairs), pairs)
+    if earlier := rows.run.renumberer(phases[0]):
+        diff.notes.append(f"Rows have the numbers that {earlier.name} gave them.")
+    if any(phase.route.get("renumbered") for phase in phases):
+        diff.notes.append("Rows were renumbered, and are shown under the numbers that they had.")
+    if not pairs["old"].is_sorted():
+        diff.notes.append("Rows were put in another order.")
+    if before is None:
+        diff.malformed = rows.malformed(phases[0])
+    # An older record does not say whether a phase renumbered, which leaves rows 1, 2, 3...
+    counted_up = new.numbers.is_sorted() and _last(new.numbers) == new.height
+    if not phases[-1].route and counted_up and diff.rows_changed:
+        title += " (if its rows kept their numbers)"
+    return title, diff
+
+
+def _under_former_numbers(
+    rows: RunRows, old: Table, new: Table, phases: Sequence[StepResult]
+) -> Table:
+    numbers = new.numbers
     for phase in reversed(phases):
         if phase.route.get("renumbered"):
             numbers = rows.former_numbers(phase).gather(numbers - 1, null_on_oob=True)
-            notes = ["Rows were renumbered, and are shown under the numbers that they had."]
     if numbers.has_nulls():
-        fresh = numbers.is_null().cum_sum() + max(_last(old[PHASER_ROW_NUM]), _last(numbers))
+        fresh = numbers.is_null().cum_sum() + max(_last(old.numbers), _last(numbers))
         numbers = numbers.fill_null(fresh)
-    new = new.with_columns(numbers.alias(PHASER_ROW_NUM))
-    pairs = _pairs(old, new)
-    if not pairs["old"].is_sorted():
-        notes.append("Rows were put in another order.")
-    before = rows.run.input_of(phases[0])
-    if before is None and (malformed := rows.run.malformed(phases[0])):
-        notes.append(f"This leaves out {count(malformed, 'malformed row')}, with no cells.")
-    diff = diff_rows(old, new, phases, before, pairs)
-    # An older record does not say whether a phase renumbered, which leaves rows 1, 2, 3...
-    counted_up = numbers.is_sorted() and _last(numbers) == len(numbers)
-    if not phases[-1].route and counted_up and diff.rows_changed:
-        title += " (if its rows kept their numbers)"
-    return Change(title, diff, " ".join(notes))
+    return renumbered(new, numbers)
+
+
+def shared_columns(
+    rows: RunRows, old: Table, new: Table, phases: Sequence[StepResult]
+) -> dict[str, str]:
+    """The name in `new` of each column of `old` that `phases` kept, judged by all the rows."""
+    new = _under_former_numbers(rows, old, new, phases)
+    return _shared(old, new, phases, _pairs(old, new))
+
+
+def _shared(
+    old: Table, new: Table, phases: Sequence[StepResult], pairs: pl.DataFrame
+) -> dict[str, str]:
+    names = _new_names(old.headers, new.headers, phases)
+    columns = Columns(*_sides(old, new), {was: now for was, now in names.items() if was != now})
+    columns.recognise(pairs)
+    return columns.shared
 
 
 def diff_rows(
-    old: pl.DataFrame,
-    new: pl.DataFrame,
+    old: Table,
+    new: Table,
     phases: Sequence[StepResult],
     before: StepResult | None,
+    names: Mapping[str, str],
     pairs: pl.DataFrame | None = None,
 ) -> TableDiff:
     """`phases` made `new` of `old`, which the phase `before` left unless it is a source."""
-    at_old, at_new = _pairs(old, new) if pairs is None else pairs
-    names = _new_names(old.columns[:-1], new.columns[:-1], phases)
+    pairs = _pairs(old, new) if pairs is None else pairs
     delimited = all("delimiter" in notes for notes in phases[0].sources)
+    cuts = _by_old_chunk(pairs, old)
 
-    def respelt(name: str) -> pl.Series:
-        cells = old[name]
+    def respelt(name: str) -> list[Cells]:
         kind = before.types.get(name) if before else "String" if delimited else "Object"
-        if name not in names or kind not in ("String", "Object"):
-            return cells
-        if not (reader := reader_of(name, phases) or reader_of(names[name], phases)):
-            return cells
-        now = new[names[name]].alias("").gather(at_new)
-        patch = respellings(reader, cells.alias("").gather(at_old), now, kind == "String")
-        if patch.is_empty():
-            return cells
-        patch = patch.with_columns(at=at_old.gather(patch["at"])).sort("at")
-        return cells.alias("").rechunk().scatter(*patch).alias(name)
+        reader = reader_of(name, phases) or reader_of(names[name], phases)
+        if not reader or kind not in ("String", "Object"):
+            return old.cells(name)
+        survey = Survey(reader.name, old.parts(name))
+        news = Side(new, "").stretches(names[name], [cut["new"] for cut in cuts])
+        parts = []
+        for cells, cut, now in zip(old.cells(name), cuts, news, strict=True):
+            text = cells.get().rechunk()
+            at, spelt = respellings(reader, text.gather(cut["old"]), now, kind == "String", survey)
+            parts.append(Cells(text.scatter(cut["old"].gather(at), spelt)) if len(at) else cells)
+        return parts
 
-    old = pl.DataFrame([*in_parallel(respelt, old.columns[:-1]), old[PHASER_ROW_NUM]])
-    renamed = {was: now for was, now in names.items() if was != now}
-    return diff_tables(_table(old), _table(new), key=PHASER_ROW_NUM, renamed=renamed)
+    old = old.with_columns(dict(zip(names, in_parallel(respelt, names), strict=True)))
+    return diff_paired(*_sides(old, new), pairs, names)
+
+
+def _by_old_chunk(pairs: pl.DataFrame, old: Table) -> list[pl.DataFrame]:
+    """The pairs of each chunk of `old`, in its order and with positions counted within it."""
+    pairs = pairs if pairs["old"].is_sorted() else pairs.sort("old")
+    starts = pl.Series(accumulate(map(len, old.held), initial=0), dtype=pl.UInt32)
+    cuts = pairwise(pairs["old"].search_sorted(starts, "left"))
+    return [
+        pairs[first:end].with_columns(pl.col("old") - start)
+        for start, (first, end) in zip(starts, cuts, strict=False)
+    ]
 
 
 def _new_names(old: list[str], new: list[str], phases: Sequence[StepResult]) -> dict[str, str]:
@@ -144,11 +190,13 @@ def _new_names(old: list[str], new: list[str], phases: Sequence[StepResult]) -> 
     return {was: now for now, was in found.items()}
 
 
-def _pairs(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+def _pairs(old: Table, new: Table) -> pl.DataFrame:
     """The positions in `old` and `new` of each row that both have, in the new order."""
-    was, now = old[PHASER_ROW_NUM], new[PHASER_ROW_NUM]
-    positions = was.to_frame().with_row_index("old")
-    found = now.to_frame().with_row_index("new").join(positions, was.name, maintain_order="left")
+    was, now = old.numbers.rechunk(), new.numbers.rechunk()
+    order = was.arg_sort()
+    # A join would take several times the memory.
+    at = order.gather(was.gather(order).search_sorted(now, "left"), null_on_oob=True)
+    found = at.to_frame("old").with_row_index("new").filter(was.gather(at) == now)
     return found.select("old", "new").rechunk()
 
 
@@ -156,5 +204,5 @@ def _last(numbers: pl.Series) -> int:
     return last if isinstance(last := numbers.max(), int) else 0
 
 
-def _table(frame: pl.DataFrame) -> Table:
-    return Table([frame], Origin(last_number=_last(frame[PHASER_ROW_NUM])))
+def _sides(old: Table, new: Table) -> tuple[Side, Side]:
+    return Side(old, "the old table"), Side(new, "the new table")

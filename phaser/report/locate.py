@@ -26,6 +26,8 @@ class Start(NamedTuple):
 
     phase: StepResult
     number: int
+    # How the number that was asked for relates to this one, if a phase renumbered.
+    remark: str = ""
 
 
 def last_number(run: RunRecord, phase: StepResult) -> int:
@@ -47,11 +49,31 @@ def by_number(rows: RunRows, number: int, phase_name: str | None) -> list[Start]
         phases = [phase for phase in run.phases if not run.renumberer(phase)]
     highest = {phase.name: last_number(run, phase) + phase.rows_added for phase in phases}
     starts = [_beginning(rows, p, number) for p in phases if 1 <= number <= highest[p.name]]
+    renumberers = [phase.name for phase in run.phases if phase.route.get("renumbered")]
+    hint = ""
+    if renumberers and phase_name:
+        starts = [s._replace(remark=f"Row {number} as it enters {phase_name}:") for s in starts]
+        starts += _leaving(rows, phases[0], number)
+    elif renumberers:
+        hint = f"{renumberers[0]} renumbered the rows. For a number from then on, add --phase."
+        starts = [start._replace(remark=hint) for start in starts]
     if not starts:
         most = max(highest.values(), default=0)
         known = f"Rows go from 1 to {most:,}." if most else "The run read no rows."
-        raise PhaserError(f"There is no row {number}. {known} For a line of the file, use --line.")
-    return list({(start.phase.name, start.number): start for start in starts}.values())
+        raise PhaserError(
+            f"There is no row {number}. {known} For a line of the file, use --line. {hint}".strip()
+        )
+    return list({(start.phase.name, *start[1:]): start for start in starts}.values())
+
+
+def _leaving(rows: RunRows, phase: StepResult, number: int) -> list[Start]:
+    """A phase that renumbers has one row of a number in its problems, and another in its output."""
+    if phase.route.get("renumbered") and phase.success and 1 <= number <= phase.rows_out:
+        with suppress(NotKept):
+            if former := rows.former_numbers(phase)[number - 1]:
+                remark = f"Row {number} as it leaves {phase.name}, renumbered:"
+                return [_beginning(rows, phase, former)._replace(remark=remark)]
+    return []
 
 
 def _beginning(rows: RunRows, phase: StepResult, number: int) -> Start:
@@ -134,7 +156,8 @@ def source_text(rows: RunRows, start: Start, line: int) -> list[str]:
         rows.files(start.phase)
         source = Source.of(source_copies(rows.run, start.phase)[at])
         if source.start(2) == b"\x1f\x8b":
-            source = Source(source.name, data=gzip.decompress(source.start(source.size)))
+            with source.open() as packed, gzip.open(packed) as plain:
+                source = Source.of(plain)
         stream = open_utf8(source, notes.get("encoding"))
     except (NotKept, DataException):
         return []

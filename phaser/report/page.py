@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from phaser.diff.render import headline
+from phaser.diff.render import lines
 from phaser.pipeline.log import count, inferred_facts
 from phaser.report import wording
 from phaser.report.changes import Change, phase_changes, run_changes
@@ -15,7 +15,7 @@ from phaser.report.flow import stages
 from phaser.report.problems import Finding, findings
 from phaser.report.run_files import rejects_name
 from phaser.report.run_record import RunRecord
-from phaser.report.run_rows import RunRows
+from phaser.report.run_rows import RunRows, within_memory
 
 # Small enough to send by email, whatever the data.
 MOST_BYTES = 2_000_000
@@ -40,8 +40,9 @@ _NOTEBOOK = Room(5, 20, 8)
 
 def page(run: RunRecord) -> str:
     rows = RunRows(run)
-    found = findings(rows, _ROOMS[0].detailed)
-    changes = list(_shown(rows))
+    with within_memory():
+        found = findings(rows, _ROOMS[0].detailed)
+        changes = list(_shown(rows))
     for room in _ROOMS:
         html = _render("page.html", run, found, room, changes=changes)
         if len(html.encode()) < MOST_BYTES:
@@ -51,7 +52,9 @@ def page(run: RunRecord) -> str:
 
 def fragment(run: RunRecord) -> str:
     """A notebook shows this unasked, so it leaves out the diffs, which read every checkpoint."""
-    return _render("notebook.html", run, findings(RunRows(run), _NOTEBOOK.detailed), _NOTEBOOK)
+    with within_memory():
+        found = findings(RunRows(run), _NOTEBOOK.detailed)
+    return _render("notebook.html", run, found, _NOTEBOOK)
 
 
 def _render(template: str, run: RunRecord, found: list[Finding], room: Room, **more: Any) -> str:
@@ -79,8 +82,8 @@ def _shown(rows: RunRows) -> Iterator[tuple[str, str, str]]:
             tries = (change.diff.to_html_fragment(n, css=False) for n in (_DIFF_SAMPLES, 0))
             html = next((html for html in tries if len(html.encode()) < left // 2), "")
             left -= len(html.encode())
-        counts = "" if html or not change.diff else f"{headline(change.diff.to_dict(0))}. "
-        yield change.title, counts + change.note, html
+        brief = () if html or not change.diff else lines(change.diff.to_dict(0), brief=True)
+        yield change.title, change.why or " ".join(line for line, _ in brief), html
 
 
 def _changes(rows: RunRows) -> Iterator[Change]:

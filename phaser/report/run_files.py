@@ -1,7 +1,8 @@
 """Finding a run's sources, checkpoints and rejects, and reading them under their row numbers."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,9 @@ from phaser.pipeline.job import LOG, RECORD, file_stem
 from phaser.pipeline.step_result import StepResult
 from phaser.pipeline.workdir import PRIVATE
 from phaser.report.run_record import RunRecord
-from phaser.table import PHASER_ROW_NUM, ROW_NUM_TYPE
+from phaser.table import PHASER_ROW_NUM, ROW_NUM_TYPE, Origin, Table
 from phaser.table.text import as_text
+from phaser.table.values import filled_with, nulls
 
 _COPY = re.compile(r"source_copy(_\d+)?\.")
 
@@ -55,50 +57,69 @@ def _has_numbers(path: Path) -> bool:
     return True
 
 
-def read_numbered(path: Path) -> pl.DataFrame:
+def read_numbered(path: Path) -> Table:
     """A checkpoint or a rejects file as text. On Spark it is a folder of parts."""
     parts = sorted(path.glob("part-*")) if path.is_dir() else [path]
     try:
-        frames = [_read_part(part, path.name) for part in parts if part.stat().st_size]
-        frames = [frame for frame in frames if frame.height] or frames
-        return pl.concat(
-            frames or [pl.DataFrame(schema={PHASER_ROW_NUM: ROW_NUM_TYPE})], how="diagonal"
-        )
+        tables = [_read_part(part, path.name) for part in parts if part.stat().st_size]
+        return joined([table for table in tables if table.height] or tables or [_empty([])])
     except (DataException, PhaserError, OSError, pl.exceptions.PolarsError) as error:
         why = str(error).partition("\n")[0]
         raise NotKept(f"{path.name} cannot be read as phaser writes it. {why}") from None
 
 
-def _read_part(path: Path, whole: str) -> pl.DataFrame:
+def _read_part(path: Path, whole: str) -> Table:
     source = Source(whole, path)
     format = format_of(source)
-    if format is PARQUET:
-        frame = pl.read_parquet(path.read_bytes())
-        return _as_text(frame.drop(PHASER_ROW_NUM), frame[PHASER_ROW_NUM])
     delimiter = {"csv": ",", "tsv": "\t"}.get(format.name)
-    options = ReadOptions(delimiter=delimiter, header_row=1 if delimiter else None)
+    options = ReadOptions(
+        delimiter=delimiter,
+        header_row=1 if delimiter else None,
+        # A run's own Parquet may pack far better than a source is allowed to.
+        max_unpacked_mb=2**30 if format is PARQUET else None,
+    )
     loaded = read_table(source, Request(options), feed_back=False)
-    numbers = pl.concat([pl.Series(dtype=pl.String), *map(as_text, loaded.stored_numbers)])
-    if len(numbers) != loaded.table.height or loaded.malformed.height:
+    parts: Iterable[pl.Series] = map(as_text, loaded.stored_numbers)
+    if format is PARQUET:
+        with path.open("rb") as stream:
+            parts = pl.read_parquet(stream, columns=[PHASER_ROW_NUM]).get_columns()
+    numbers = pl.concat([nulls("", 0, ROW_NUM_TYPE()), *(p.cast(ROW_NUM_TYPE) for p in parts)])
+    if numbers.count() != loaded.table.height or loaded.malformed.height:
         raise PhaserError("Some rows lack cells or a row number.")
-    return _as_text(loaded.table.frame().drop(PHASER_ROW_NUM), numbers)
+    return _as_text(loaded.table, numbers)
 
 
-def _as_text(cells: pl.DataFrame, numbers: pl.Series) -> pl.DataFrame:
-    columns = [as_text(column.alias("")).fill_null("").alias(column.name) for column in cells]
-    return pl.DataFrame([*columns, numbers.cast(ROW_NUM_TYPE).alias(PHASER_ROW_NUM)])
+def _as_text(table: Table, numbers: pl.Series) -> Table:
+    columns = {
+        name: (as_text(part).fill_null("") for part in table.parts(name))
+        for name, dtype in table.schema.items()
+        if dtype != pl.String or any(cells.may_have_nulls for cells in table.cells(name))
+    }
+    return renumbered(table.with_columns(columns), numbers)
 
 
-def with_headers(frame: pl.DataFrame, headers: list[str]) -> pl.DataFrame:
+def renumbered(table: Table, numbers: pl.Series) -> Table:
+    return table.with_columns({PHASER_ROW_NUM: table.split(numbers)})
+
+
+def _empty(headers: list[str]) -> Table:
+    schema = dict.fromkeys(headers, pl.String) | {PHASER_ROW_NUM: ROW_NUM_TYPE}
+    return Table([pl.DataFrame(schema=schema)], Origin())
+
+
+def joined(tables: list[Table]) -> Table:
+    names = dict.fromkeys(name for table in tables for name in table.headers)
+    chunks = [chunk for table in tables for chunk in table.held]
+    return tables[0].with_united(chunks, names, partial(filled_with, ""))
+
+
+def with_headers(table: Table, headers: list[str]) -> Table:
     """Reading tidies headers, so give back those that the run had."""
-    if frame.is_empty():
-        return pl.DataFrame(
-            schema=dict.fromkeys(headers, pl.String) | {PHASER_ROW_NUM: ROW_NUM_TYPE}
-        )
-    if set(headers) <= set(frame.columns) or len(headers) != frame.width - 1:
-        return frame
-    names = [*headers, PHASER_ROW_NUM]
-    return pl.DataFrame([column.alias(name) for column, name in zip(frame, names, strict=True)])
+    if not table.height:
+        return _empty(headers)
+    if set(headers) <= set(table.headers) or len(headers) != len(table.headers):
+        return table
+    return table.renamed(dict(zip(table.headers, headers, strict=True)))
 
 
 def source_copies(run: RunRecord, phase: StepResult) -> list[Path | None]:
@@ -136,6 +157,5 @@ def read_again(copy: Path, notes: Mapping[str, Any], phase: StepResult, pad: boo
         raise NotKept(f"{copy.name} cannot be read again. {error}") from None
 
 
-def source_frame(loaded: Loaded, first_row: int) -> pl.DataFrame:
-    table = loaded.table
-    return _as_text(table.frame().drop(PHASER_ROW_NUM), table.numbers + (first_row - 1))
+def source_table(loaded: Loaded, first_row: int) -> Table:
+    return _as_text(loaded.table, loaded.table.numbers + (first_row - 1))

@@ -1,7 +1,7 @@
 """A run's rows at each point where it kept them: as text, with their numbers, each read once."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
@@ -17,8 +17,9 @@ from phaser.pipeline.step_result import StepResult
 from phaser.report import run_files
 from phaser.report.run_files import NotKept
 from phaser.report.run_record import RunRecord, scan_arrow
-from phaser.table import PHASER_ROW_NUM
+from phaser.table import PHASER_ROW_NUM, Table
 from phaser.table.names import header_key
+from phaser.table.spill import MEMORY_LIMIT, parse_memory_limit, spilling
 from phaser.table.values import nulls
 
 T = TypeVar("T")
@@ -47,19 +48,20 @@ class RunRows:
         """Each of the phase's source files, read again."""
         return self._once("files", phase, self._read_files)
 
-    def source(self, phase: StepResult) -> pl.DataFrame:
+    def source(self, phase: StepResult) -> Table:
         return self._once("source", phase, self._read_source)
 
-    def checkpoint(self, phase: StepResult) -> pl.DataFrame:
+    def checkpoint(self, phase: StepResult) -> Table:
         return self._once("checkpoint", phase, self._read_checkpoint)
 
-    def rejects(self, phase: StepResult) -> pl.DataFrame:
+    def rejects(self, phase: StepResult) -> Table:
         return self._once("rejects", phase, self._read_rejects)
 
-    def rejected_cells(self, phase: StepResult) -> pl.DataFrame:
-        return self.rejects(phase).drop(REASONS, RAW_TEXT, READ_AS, strict=False)
+    def rejected_cells(self, phase: StepResult) -> Table:
+        table = self.rejects(phase)
+        return table.select([n for n in table.headers if n not in (REASONS, RAW_TEXT, READ_AS)])
 
-    def entering(self, phase: StepResult) -> tuple[pl.DataFrame, list[StepResult]]:
+    def entering(self, phase: StepResult) -> tuple[Table, list[StepResult]]:
         """The last rows kept before the phase, and the phases from there up to and with it."""
         between: list[StepResult] = []
         for step in self.run.ancestry(phase):
@@ -80,19 +82,19 @@ class RunRows:
     def _checkpoints(self) -> dict[str, str]:
         return run_files.checkpoint_names(self.run)
 
-    def _read_checkpoint(self, phase: StepResult) -> pl.DataFrame:
+    def _read_checkpoint(self, phase: StepResult) -> Table:
         if not (name := self._checkpoints.get(phase.name)):
             why = "keeps no checkpoint" if phase.success else "failed, so it left no checkpoint"
             raise NotKept(f"{phase.name} {why}.")
-        frame = self._read(name)
-        if frame.height != phase.rows_out:
+        table = self._read(name)
+        if table.height != phase.rows_out:
             raise NotKept(f"{name} has been changed: the run left {phase.rows_out:,} rows in it.")
-        return run_files.with_headers(frame, list(phase.types))
+        return run_files.with_headers(table, list(phase.types))
 
-    def _read_rejects(self, phase: StepResult) -> pl.DataFrame:
+    def _read_rejects(self, phase: StepResult) -> Table:
         return self._read(run_files.rejects_name(phase))
 
-    def _read(self, name: str) -> pl.DataFrame:
+    def _read(self, name: str) -> Table:
         if not (path := self.run.file(name)):
             raise NotKept(f"{name} is not in the working directory.")
         return run_files.read_numbered(path)
@@ -113,13 +115,22 @@ class RunRows:
             raise NotKept(f"The source's copy no longer gives the {phase.rows_in:,} rows read.")
         return files
 
-    def _read_source(self, phase: StepResult) -> pl.DataFrame:
+    def _read_source(self, phase: StepResult) -> Table:
         pairs = zip(self.files(phase), phase.sources, strict=True)
-        frames = [run_files.source_frame(file, notes.get("first_row", 1)) for file, notes in pairs]
-        headers = phase.route.get("headers") or frames[0].columns[:-1]
-        spelt = {header_key(name): name for name in headers} if len(frames) > 1 else {}
-        frames = [frame.rename(lambda name: spelt.get(header_key(name), name)) for frame in frames]
-        return pl.concat([run_files.with_headers(f, headers) for f in frames], how="diagonal")
+        tables = [run_files.source_table(file, notes.get("first_row", 1)) for file, notes in pairs]
+        headers = phase.route.get("headers") or tables[0].headers
+        spelt = {header_key(name): name for name in headers} if len(tables) > 1 else {}
+        tables = [t.renamed({n: spelt.get(header_key(n), n) for n in t.headers}) for t in tables]
+        return run_files.joined([run_files.with_headers(table, headers) for table in tables])
+
+    def malformed(self, phase: StepResult) -> pl.DataFrame:
+        """The `line` and `text` of each row of the phase's sources that has no cells."""
+        found = [
+            pl.DataFrame({"line": file.table.origin.lines_of(bad["row_num"]), "text": bad["value"]})
+            for file in self.files(phase)
+            if (bad := file.malformed).height
+        ]
+        return pl.concat(found) if found else pl.DataFrame()
 
     # Lines
 
@@ -165,25 +176,35 @@ class RunRows:
         return None
 
     def former_numbers(self, phase: StepResult) -> pl.Series:
-        """For each row that the phase renumbered, the number that it had. Null if it was added."""
+        """For each row that the phase renumbered, the number that it had, or null if unknown."""
+        if (numbers := self._stored_lines(phase, "former")) is not None:
+            return numbers.alias(PHASER_ROW_NUM)
+        # Older records and resumed runs have only lines to go by.
         before, after = self.lines_in(phase), self.lines_out(phase)
         if before is None or after is None or before.is_duplicated().any():
             raise NotKept(
                 f"{phase.name} renumbered its rows, and they have no file lines of their own "
                 "to follow them by."
             )
-        numbers = before.to_frame("line").with_row_index(PHASER_ROW_NUM, offset=1)
-        found = after.to_frame("line").join(numbers, "line", "left", maintain_order="left")
+        entered = before.to_frame("line").with_row_index(PHASER_ROW_NUM, offset=1)
+        found = after.to_frame("line").join(entered, "line", "left", maintain_order="left")
         return found[PHASER_ROW_NUM]
 
 
-def without(frame: pl.DataFrame, numbers: pl.Series) -> pl.DataFrame:
-    if numbers.is_empty():
-        return frame
-    return frame.filter(~pl.col(PHASER_ROW_NUM).is_in(numbers.implode()))
+def within_memory() -> AbstractContextManager[object]:
+    """Rows that are read within this wait on disk past a limit, as a run's do."""
+    return spilling(parse_memory_limit(MEMORY_LIMIT), None)
 
 
-def only_rows(frame: pl.DataFrame, numbers: list[int]) -> dict[int, dict[str, str]]:
-    """The cells of those of the rows `numbers` that are in `frame`."""
-    found = frame.filter(pl.col(PHASER_ROW_NUM).is_in(numbers)).to_dicts()
+def without(table: Table, numbers: pl.Series) -> Table:
+    return table.filter(~table.numbers.is_in(numbers.implode()))
+
+
+def among(table: Table, numbers: list[int]) -> Table:
+    return table.filter(table.numbers.is_in(numbers))
+
+
+def only_rows(table: Table, numbers: list[int]) -> dict[int, dict[str, str]]:
+    """The cells of those of the rows `numbers` that are in `table`."""
+    found = among(table, numbers).frame().to_dicts()
     return {row.pop(PHASER_ROW_NUM): row for row in found}

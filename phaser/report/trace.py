@@ -4,19 +4,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-import polars as pl
-
 from phaser.events import ERROR, FILTERED, WARNING
 from phaser.formats.base import MALFORMED
 from phaser.formats.rejects import REASONS
 from phaser.pipeline.problems import printable
 from phaser.pipeline.step_result import StepResult
 from phaser.report import wording
-from phaser.report.changes import diff_rows
+from phaser.report.changes import diff_rows, shared_columns
 from phaser.report.locate import Start, files_of, last_number, source_text
-from phaser.report.run_files import NotKept, rejects_name
-from phaser.report.run_rows import RunRows, only_rows
-from phaser.table import PHASER_ROW_NUM
+from phaser.report.run_files import NotKept, rejects_name, renumbered
+from phaser.report.run_rows import RunRows, among, only_rows
+from phaser.table import Table
 
 # Text, and a style for it.
 Line = tuple[str, str]
@@ -28,7 +26,9 @@ _NAME_WIDTH = 30
 class _Seen(NamedTuple):
     """The row where it was last kept."""
 
-    row: pl.DataFrame | None
+    row: Table | None
+    # All the rows there. One alone cannot show which column became which.
+    table: Table | None = None
     # The phase whose checkpoint that was, and those that the row has been through since.
     after: StepResult | None = None
     since: Sequence[StepResult] = ()
@@ -40,9 +40,11 @@ def trace(rows: RunRows, start: Start) -> Iterator[Line]:
 
 
 def _life(rows: RunRows, start: Start) -> Iterator[Line]:
-    phase, number = start
+    phase, number, remark = start
+    if remark:
+        yield from ((remark, "dim"), ("", ""))
     earlier = rows.run.input_of(phase)
-    seen = _Seen(None, earlier)
+    seen = _Seen(None, after=earlier)
     if number > last_number(rows.run, phase):
         yield f"Row {number}, added by a step of {phase.name}", "bold"
     else:
@@ -51,8 +53,8 @@ def _life(rows: RunRows, start: Start) -> Iterator[Line]:
         else:
             yield from _in_the_source(rows, start)
         try:
-            frame = rows.checkpoint(earlier) if earlier else rows.source(phase)
-            seen = _Seen(_row(frame, number), earlier)
+            table = rows.checkpoint(earlier) if earlier else rows.source(phase)
+            seen = _Seen(_row(table, number), table, earlier)
         except NotKept as error:
             yield f"  {error}", "dim"
         if seen.row is not None:
@@ -79,7 +81,8 @@ def _through(rows: RunRows, phase: StepResult, number: int, seen: _Seen) -> Iter
     run = rows.run
     parent = run.input_of(phase)
     branch = f" (from {parent.name})" if parent and len(run.takers_of(parent)) > 1 else ""
-    yield from (("", ""), (phase.name + branch, "bold"))
+    known_as = f", where it is row {number}" if run.renumberer(phase) else ""
+    yield from (("", ""), (phase.name + branch + known_as, "bold"))
     events = _events(rows, phase, number)
     yield from map(_event, events)
     if last := next((event for event in events if event["type"] != WARNING), None):
@@ -111,8 +114,8 @@ def _through(rows: RunRows, phase: StepResult, number: int, seen: _Seen) -> Iter
         yield _gone(rows, phase)
         return
     if row is not None:
-        yield from _cells(row) if seen.row is None else _changes(seen, row)
-        seen = _Seen(row, phase)
+        yield from _cells(row) if seen.row is None else _changes(rows, seen, row)
+        seen = _Seen(row, rows.checkpoint(phase), phase)
     if new_number != number:
         yield f"  renumbered as row {new_number}", ""
     yield from _onwards(rows, phase, new_number, seen)
@@ -132,17 +135,20 @@ def _onwards(rows: RunRows, phase: StepResult, number: int, seen: _Seen) -> Iter
         yield from _through(rows, taker, number, seen)
 
 
-def _row(frame: pl.DataFrame, number: int) -> pl.DataFrame | None:
-    row = frame.filter(pl.col(PHASER_ROW_NUM) == number)
-    return row if row.height else None
+def _row(table: Table, number: int) -> Table | None:
+    row = among(table, [number])
+    return row.with_chunks(chunk for chunk in row.held if len(chunk)) if row.height else None
 
 
 def _renumbered(rows: RunRows, phase: StepResult, number: int) -> int:
     """The row's number as it leaves the phase, or 0 if renumbering did not find it there."""
     if not phase.route.get("renumbered"):
         return number
-    if (at := rows.former_numbers(phase).index_of(number)) is not None:
+    former = rows.former_numbers(phase)
+    if (at := former.index_of(number)) is not None:
         return at + 1
+    if not former.has_nulls():
+        return 0
     lines = rows.lines_in(phase)
     if lines is None or number > len(lines) or lines[number - 1] is None:
         raise NotKept(f"{phase.name} renumbered its rows, and this one has no line to follow.")
@@ -200,21 +206,26 @@ def _quoted(text: str | None) -> str:
     return f"'{wording.clip(text, _CELL)}'" if text else "no value"
 
 
-def _cells(row: pl.DataFrame) -> Iterator[Line]:
-    cells = {printable(cell.name): cell[0] for cell in row.get_columns()[:-1]}
+def _values(row: Table) -> dict[str, str]:
+    return {name: row.column(name)[0] for name in row.headers}
+
+
+def _cells(row: Table) -> Iterator[Line]:
+    cells = {printable(name): text for name, text in _values(row).items()}
     width = min(max(map(len, cells), default=0), _NAME_WIDTH)
     return ((f"  {name:{width}}  {_quoted(text)}", "") for name, text in cells.items())
 
 
-def _changes(seen: _Seen, row: pl.DataFrame) -> Iterator[Line]:
+def _changes(rows: RunRows, seen: _Seen, row: Table) -> Iterator[Line]:
     assert seen.row is not None
-    row = row.with_columns(seen.row[PHASER_ROW_NUM])
-    diff = diff_rows(seen.row, row, seen.since, seen.after)
-    old, new = seen.row.row(0, named=True), row.row(0, named=True)
+    assert seen.table is not None
+    names = shared_columns(rows, seen.table, rows.checkpoint(seen.since[-1]), seen.since)
+    diff = diff_rows(seen.row, renumbered(row, seen.row.numbers), seen.since, seen.after, names)
+    old, new = _values(seen.row), _values(row)
     was = {now: was for was, now in diff.columns_renamed.items()}
     lines: list[Line] = []
     typed = []
-    for name in row.columns[:-1]:
+    for name in row.headers:
         before = old.get(was.get(name, name))
         if name in diff.columns_added:
             lines.append((f"  {name}: added, {_quoted(new[name])}", "green"))
@@ -224,8 +235,8 @@ def _changes(seen: _Seen, row: pl.DataFrame) -> Iterator[Line]:
             typed.append(f"{name} {_quoted(before)} as {wording.clip(new[name]) or 'no value'}")
     lines += [(f"  {name}: removed", "") for name in diff.columns_removed]
     if was:
-        names = ", ".join(f"{before} -> {now}" for now, before in was.items())
-        lines.append((f"  renamed {names}", "dim"))
+        renames = ", ".join(f"{before} -> {now}" for now, before in was.items())
+        lines.append((f"  renamed {renames}", "dim"))
     if typed:
         lines.append((f"  read {', '.join(typed)}", "dim"))
     yield from lines or [("  no changes", "dim")]

@@ -183,3 +183,19 @@ def test_checkpoints_keep_their_row_numbers(diff):
     Path("new.csv").write_text("a,__phaser_row_num__\ny,2\n")
 
     assert diff("old.csv", "new.csv", "--key", "__phaser_row_num__")[1].startswith("1 row removed.")
+
+
+@pytest.mark.parametrize("options", [[], ["--html", "diff.html"]])
+def test_lines_that_were_skipped_are_named(diff, options):
+    Path("new.csv").write_text("Prices in May\n" + OLD)
+
+    status, text, _ = diff("old.csv", "new.csv", *options)
+
+    assert status == 0
+    assert "Not compared, as not part of the table: line 1 of new.csv." in text
+
+
+def test_notes_are_printed_beside_a_page(diff):
+    Path("new.csv").write_text(OLD + "1,Ada,6\n")
+
+    assert "The key repeats" in diff("old.csv", "new.csv", "--key", "id", "--html", "d.html")[1]

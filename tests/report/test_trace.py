@@ -1,3 +1,4 @@
+import re
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -14,6 +15,7 @@ from phaser import (
     batch_step,
     filter_rows,
     read_csv,
+    row_step,
     save_csv,
     sort_by,
 )
@@ -99,10 +101,71 @@ def test_a_renumbered_row_goes_by_either_number(command):
     phases = [Phase("Sort", [sort_by("n")], renumber=True), Phase("After")]
     Pipeline("work", "in.csv", phases).run()
 
-    text = command("trace", "work", 1)
+    hint, _, text = command("trace", "work", 1).partition("\n")
 
-    assert "renumbered as row 3" in text
-    assert command("trace", "work", 3, "--phase", "After") == text
+    assert hint == "Sort renumbered the rows. For a number from then on, add --phase."
+    assert "renumbered as row 3\n\nAfter, where it is row 3\n" in text
+    assert command("trace", "work", 3, "--phase", "After") == f"Row 3 as it enters After:\n{text}"
+    both = command("trace", "work", 3, "--phase", "Sort")
+    assert both.startswith("Row 3 as it enters Sort:\n\nRow 3, line 4")
+    assert both.endswith(f"Row 3 as it leaves Sort, renumbered:\n{text}")
+
+
+@pytest.mark.parametrize("name", ["in.csv", "in.json", "in.parquet"])
+def test_rows_are_followed_through_renumberings_with_or_without_lines(command, ends, report, name):
+    frame = pl.DataFrame({"n": [3, 1, 2], "m": list("abc")})
+    getattr(frame, f"write_{name[3:]}")(name)
+    more = batch_step(lambda rows: [*rows, {"n": 0, "m": "new"}])
+    phases = [
+        Phase("A", [more, sort_by("n")], IntColumn("n"), renumber=True),
+        Phase("B", [filter_rows(pl.col("n") != 1)], renumber=True),
+        Phase("C", columns=IntColumn("n", max_value=2)),
+    ]
+    Pipeline("work", name, phases, error_policy="drop_row").run()
+
+    found = [ends(row)[0].split()[0] for row in (1, 2, 3, 4)]
+
+    assert found == ["Rejected", "Filtered", "It", "It"]
+    assert "Row 4, added by a step of A" in command("trace", "work", 1, "--phase", "C")
+    text = command("trace", "work", 1)
+    assert re.findall(r"(\w), where it is row (\d)", text) == [("B", "4"), ("C", "3")]
+    assert "rows as B renumbered them" in report().text
+    assert "Rows have the numbers that B gave them." in command("diff", "work")
+
+
+def test_a_resumed_run_follows_renumbered_rows_by_their_lines(command):
+    Path("in.csv").write_text("n,m\n3,a\n1,b\n2,c\n")
+    phases = [Phase("Sort", [sort_by("n")], renumber=True), Phase("After")]
+    Pipeline("work", "in.csv", phases).run()
+    whole = command("trace", "work", 1)
+
+    Pipeline("work", "in.csv", phases).run(from_phase="After")
+
+    assert command("trace", "work", 1) == whole
+
+
+def test_a_column_that_a_step_renamed_is_known_by_all_its_cells(command):
+    @row_step
+    def reshape(row):
+        return {"k": row["k"], "name": row["who"], "new": "x"}
+
+    Path("in.csv").write_text("k,who,old\n1,,x\n2,ada,y\n3,x,z\n")
+    Pipeline("work", "in.csv", [Phase("Only", [reshape])]).run()
+
+    for row in (1, 2, 3):
+        lines = command("trace", "work", row).partition("Only\n")[2].splitlines()
+        assert lines[:-1] == ["  new: added, 'x'", "  old: removed", "  renamed who -> name"]
+
+
+def test_a_declared_rename_of_a_column_that_is_always_empty(command):
+    Path("in.csv").write_text("k,who\n1,\n")
+    Path("p.yaml").write_text(
+        "steps:\n- {id: read, type: extract, source: in.csv}\n"
+        "- {id: tidy, type: transform, input: read, operations: [{rename: {WHO: name}}]}\n"
+    )
+    command("run", "p.yaml", "work")
+
+    assert "tidy\n  renamed who -> name\n=>" in command("trace", "work", 1)
 
 
 def test_rows_from_memory(command, ends):
@@ -110,7 +173,7 @@ def test_rows_from_memory(command, ends):
     Pipeline("work", [{"n": "x"}, {"n": "2"}], phases, error_policy="drop_row").run()
 
     assert "n  'x'" in command("trace", "work", 1)
-    assert "no file lines of their own" in ends(2)[0]
+    assert "renumbered as row 1" in command("trace", "work", 2)
     assert ends(1, "--phase", "After") == ["It passed every phase."]
     assert "no file lines" in command("trace", "work", "--line", 2, code=2)
 

@@ -4,6 +4,7 @@ import argparse
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from phaser.cli.read_options import add_read_options, given_read_options
 from phaser.cli.summary import new_console, say
@@ -61,8 +62,9 @@ def execute(arguments: argparse.Namespace, others: list[str]) -> bool:
     if arguments.html is not None:
         _check_page(arguments)
     of_run = arguments.new is None
-    diffs = _of_run(arguments) if of_run else [("", _of_files(arguments))]
-    facts = [(title, diff.to_dict(arguments.samples)) for title, diff in diffs]
+    facts = (
+        _of_run(arguments) if of_run else [("", _of_files(arguments).to_dict(arguments.samples))]
+    )
     if arguments.html:
         heading = f"Changes in {arguments.old}" if of_run else render.title(facts[0][1])
         with Staging() as staging:
@@ -74,7 +76,7 @@ def execute(arguments: argparse.Namespace, others: list[str]) -> bool:
         print(json.dumps(titled if of_run else facts[0][1], indent=2))
     elif not (arguments.html and is_stream(Path(arguments.html))):
         _show(facts, arguments.html)
-    return of_run or not diffs[0][1].has_changes
+    return of_run or not facts[0][1]["has_changes"]
 
 
 def _of_files(arguments: argparse.Namespace) -> TableDiff:
@@ -93,7 +95,7 @@ def _of_files(arguments: argparse.Namespace) -> TableDiff:
     return diff_tables(old, new, arguments.key, renamed)
 
 
-def _of_run(arguments: argparse.Namespace) -> list[tuple[str, TableDiff]]:
+def _of_run(arguments: argparse.Namespace) -> list[tuple[str, dict[str, Any]]]:
     if not Path(arguments.old).is_dir():
         raise PhaserError(
             f"{arguments.old!r} is not a folder. Give two files, or a run's working directory."
@@ -103,9 +105,12 @@ def _of_run(arguments: argparse.Namespace) -> list[tuple[str, TableDiff]]:
             "A run knows its own rows and columns. --key, --renamed and read options are for "
             "two files."
         )
-    from phaser.report import phase_diffs
+    from phaser.report.changes import all_changes
 
-    return phase_diffs(arguments.old)
+    return [
+        (title, diff.to_dict(arguments.samples) if diff else {render.NOT_COMPARED: why})
+        for title, diff, why in all_changes(arguments.old)
+    ]
 
 
 def _check_page(arguments: argparse.Namespace) -> None:
@@ -133,9 +138,7 @@ def _show(facts: Sequence[tuple[str, render.Facts]], page: str | None) -> None:
     for index, (title, diff) in enumerate(facts):
         if title:
             say(console, "\n" * bool(index) + printable(title), "bold underline")
-        for line, style in render.lines(diff):
+        for line, style in render.lines(diff, brief=bool(page)):
             say(console, line, style)
-            if page:
-                break
     if page:
         say(console, printable(f"Page: {page}"))

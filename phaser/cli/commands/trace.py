@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace, others: list[str]) -> bool:
     from phaser.report.locate import by_line, by_number
     from phaser.report.run_record import RunRecord
-    from phaser.report.run_rows import RunRows
+    from phaser.report.run_rows import RunRows, within_memory
     from phaser.report.trace import trace
 
     if others:
@@ -35,16 +35,17 @@ def execute(arguments: argparse.Namespace, others: list[str]) -> bool:
     if arguments.file if arguments.line is None else arguments.phase:
         raise PhaserError("--file goes with --line, and --phase with a row's number.")
     rows = RunRows(RunRecord.open(arguments.working_dir))
-    if arguments.line is None:
-        starts = by_number(rows, arguments.row, arguments.phase)
-    else:
-        starts = by_line(rows, arguments.line, arguments.file)
     console = new_console()
-    for at, start in enumerate(starts[:_MOST_ROWS]):
-        if at:
-            say(console, "\n" + "-" * 40 + "\n", "dim")
-        for text, style in trace(rows, start):
-            say(console, text, style)
+    with within_memory():
+        if arguments.line is None:
+            starts = by_number(rows, arguments.row, arguments.phase)
+        else:
+            starts = by_line(rows, arguments.line, arguments.file)
+        for at, start in enumerate(starts[:_MOST_ROWS]):
+            if at:
+                say(console, "\n" + "-" * 40 + "\n", "dim")
+            for text, style in trace(rows, start):
+                say(console, text, style)
     if len(starts) > _MOST_ROWS:
         rest = len(starts) - _MOST_ROWS
         say(console, f"\n... and {rest:,} more. Give --file, or a row's number.")
