@@ -168,6 +168,11 @@ class EventLog:
         self.flush()
         return [b for b in self._batches[since:] if filtered or b.shared.get("code") != FILTERED]
 
+    def warned_of_a_row(self, before: int) -> bool:
+        """Whether a warning that came before this mark is about a row."""
+        batches = (batch.frame(["type", "row_num"]) for batch in self._batches[:before])
+        return any(batch.filter(type=WARNING)["row_num"].count() for batch in batches)
+
     def since(self, mark: int) -> "Problems":
         return Problems(self._held(mark))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from phaser.context import Context
-from phaser.django.notes import ABSENT, GIVEN, PRESENCE, UNREAD, noted
+from phaser.django.notes import ABSENT, GIVEN, PRESENCE, noted
 from phaser.errors import PhaserError
 from phaser.events import WARNING
 from phaser.formats.rejects import ENTRY
@@ -23,13 +23,14 @@ def was_given(context: Context, table: Table, name: str) -> bool | None:
     if any(_has_cells(chunk.get_column(name)) for chunk in table.select([name]).chunks):
         return True
     presence = noted(table.origin, name, PRESENCE)
-    if presence == GIVEN or noted(table.origin, name, UNREAD):
+    if presence == GIVEN:
         return True
     if not is_from_source(context, name):
         return False
     if not (is_fed_back(table) or _is_resumed(context)):
         return True
-    return False if presence == ABSENT else None
+    # After warnings, empty cells keep the stored values either way.
+    return False if presence == ABSENT or was_warned_about(table) else None
 
 
 def is_from_source(context: Context, name: str) -> bool:
@@ -42,6 +43,11 @@ def is_from_source(context: Context, name: str) -> bool:
 def is_fed_back(table: Table) -> bool:
     """Whether the rows are rejects that passed some phases in an earlier run."""
     return bool(table.origin.conventions.get(ENTRY, {}).get("after"))
+
+
+def was_warned_about(table: Table) -> bool:
+    """Whether the rows are rejects that came back without the warnings of earlier phases."""
+    return is_fed_back(table) and bool(table.origin.conventions[ENTRY].get("warned"))
 
 
 def _has_cells(values: pl.Series) -> bool:

@@ -11,8 +11,6 @@ from phaser.table import Origin
 # Whether the source had an optional column.
 PRESENCE: Final = "__phaser_presence__"
 GIVEN, ABSENT = "given", "absent"
-# An earlier phase could not read some of the column's cells, and left them empty.
-UNREAD: Final = "__phaser_unread__"
 
 
 def note(origin: Origin, column: str, topic: str, value: str) -> None:

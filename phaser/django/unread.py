@@ -6,9 +6,8 @@ import polars as pl
 
 from phaser.columns.base import CAST
 from phaser.django.fields import Field
-from phaser.django.history import is_fed_back, is_from_source
+from phaser.django.history import is_fed_back, is_from_source, was_warned_about
 from phaser.django.layout import Slot
-from phaser.django.notes import UNREAD, note, noted
 from phaser.errors import PhaserError
 from phaser.events import SCHEMA, WARNING, about_cell
 from phaser.steps.ledger import Ledger
@@ -38,11 +37,8 @@ def unread_cells(table: Table, slots: Sequence[Slot], ledger: Ledger) -> dict[Fi
             rows |= _among(
                 _empty(table, header) + _defaults(table, slot), own, table, header, ledger
             )
-        if is_fed_back(table) and noted(table.origin, header, UNREAD):
+        if was_warned_about(table):
             rows.update(_empty(table, header))
-        if (own["phase"] != ledger.phase).any():
-            # This phase's rejects have the cell empty too, and come back without their warnings.
-            note(ledger.entry.origin, header, UNREAD, "some")
         if rows:
             found[slot.field] = rows
     return found

@@ -27,14 +27,20 @@ _NAMELESS = re.compile(r"Phase(?:_[0-9]+)?")
 
 
 def entry_note(
-    nodes: Sequence[Node], node: Node, earlier: Mapping[str, Any], variables: Iterable[str]
+    nodes: Sequence[Node],
+    node: Node,
+    earlier: Mapping[str, Any],
+    variables: Iterable[str],
+    warned: bool = False,
 ) -> dict[str, Any]:
     """Where a node's rejects belong. `earlier` is the note that its rows came with, if any.
 
-    `variables` are those that phases had set when it began.
+    `variables` are those that phases had set when it began. If they had `warned` about rows, an
+    empty cell may be one that could not be read.
     """
     after = dict(earlier.get("after", {})) | {n.name: _digest(n) for n in _passed(nodes, node)}
-    note = {"phase": node.name, "digest": _digest(node), "after": after}
+    note: dict[str, Any] = {"phase": node.name, "digest": _digest(node), "after": after}
+    note |= {"warned": True} if warned or earlier.get("warned") else {}
     set_earlier = sorted({*earlier.get("variables", ()), *map(str, variables)})
     return note | ({"variables": set_earlier} if set_earlier else {})
 

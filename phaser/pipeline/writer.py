@@ -94,8 +94,9 @@ class Writer:
             return
         problems = ledger.log.since(ledger.start)
         conventions = {**ledger.entry.origin.conventions, **run.result.inferred}
+        warned = ledger.log.warned_of_a_row(before=ledger.start)
         conventions[ENTRY] = entry_note(
-            self._job.nodes, node, conventions.get(ENTRY, {}), variables
+            self._job.nodes, node, conventions.get(ENTRY, {}), variables, warned
         )
 
         def write(path: Path) -> None:

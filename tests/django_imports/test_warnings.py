@@ -134,7 +134,8 @@ def test_renumbering_cannot_hide_the_row(tmp_path):
     assert stored("ends") == KEPT_AND_CLEARED
 
 
-def test_in_rejects_that_are_fed_back(tmp_path):
+@pytest.mark.parametrize("rejected_by", ["Save", "Between"])
+def test_in_rejects_that_are_fed_back(tmp_path, rejected_by):
     @row_step
     def not_dear(row):
         assert row["price"] != "99"
@@ -142,11 +143,12 @@ def test_in_rejects_that_are_fed_back(tmp_path):
 
     phases = [
         Phase("Check", columns=DateColumn("ends", on_error="warn")),
+        Phase("Between", [not_dear] * (rejected_by == "Between"), error_policy="drop_row"),
         Phase("Save", [not_dear, SAVE], error_policy="drop_row"),
     ]
     rows = [ROWS[0] | {"price": "99"}, ROWS[1] | {"price": "1"}]
     Pipeline(tmp_path / "work", rows, phases).run()
-    rejects = (tmp_path / "work" / "Save_rejected.csv").read_text()
+    rejects = (tmp_path / "work" / f"{rejected_by}_rejected.csv").read_text()
     (tmp_path / "fixed.csv").write_text(rejects.replace(",99,", ",9,"))
 
     Pipeline(None, tmp_path / "fixed.csv", phases).run()
