@@ -179,6 +179,7 @@ class WholeTableStep(FunctionStep):
 
     # As dicts, this many take about 100 MB.
     bundle_cells = 1_000_000
+    pass_row_nums = True
 
     def __init__(
         self,
@@ -200,7 +201,12 @@ class WholeTableStep(FunctionStep):
             if self.partition_by:
                 transform = partial(self.transform, ledger=ledger)
                 result = by_groups(
-                    table, self.partition_by, self.__name__, transform, self.bundle_cells
+                    table,
+                    self.partition_by,
+                    self.__name__,
+                    transform,
+                    self.bundle_cells,
+                    not self.pass_row_nums,
                 )
             else:
                 result = self.transform(table, ledger)

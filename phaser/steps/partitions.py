@@ -11,17 +11,25 @@ import polars as pl
 from phaser.errors import PhaserError, listing
 from phaser.rules import Unique
 from phaser.rules.keys import sort_order
-from phaser.table import PHASER_ROW_NUM, Table
+from phaser.table import PHASER_ROW_NUM, ROW_NUM_TYPE, Table
 from phaser.table.records import column_order
 from phaser.table.shuffle import reordered
 from phaser.table.table import counting
-from phaser.table.values import absent, filled_with
+from phaser.table.values import absent, filled_with, nulls
 
 
 def by_groups(
-    table: Table, keys: Sequence[str], step: str, transform: Callable[[Table], Table], cells: int
+    table: Table,
+    keys: Sequence[str],
+    step: str,
+    transform: Callable[[Table], Table],
+    cells: int,
+    blind: bool,
 ) -> Table:
-    """A bundle of groups has about this many `cells`."""
+    """A bundle of groups has about this many `cells`.
+
+    A `blind` step gets no row numbers, so its rows keep theirs only if every row stays in place.
+    """
     if not table.height:
         return transform(table)
     keys = list(dict.fromkeys(map(table.find, keys)))
@@ -40,6 +48,9 @@ def by_groups(
     uniform = all(len(each.headers) == len(found) for each in results)
     names = column_order(table.headers, found, uniform)
     joined = table.with_united([chunk for each in results for chunk in each.held], names, absent)
+    if blind and joined.numbers.count() != table.height:
+        unknown = nulls(PHASER_ROW_NUM, joined.height, ROW_NUM_TYPE)
+        joined = joined.with_columns({PHASER_ROW_NUM: joined.split(unknown)})
     back = sort_order([pl.concat(places)])
     return replace(reordered(joined, back), open_headers=False)
 

@@ -127,11 +127,12 @@ class Table:
         return loading(self.cells(name))
 
     def column(self, name: str) -> pl.Series:
-        return pl.concat(list(self.parts(name)), rechunk=False).alias(name)
+        return _seamless(pl.concat(list(self.parts(name)), rechunk=False).alias(name))
 
     def frame(self) -> pl.DataFrame:
         """The whole table, row numbers included."""
-        return pl.concat(list(self.chunks), rechunk=False)
+        whole = pl.concat(list(self.chunks), rechunk=False)
+        return pl.DataFrame(list(map(_seamless, whole)), height=whole.height)
 
     def pieces(self, rows: int) -> Iterator[pl.DataFrame]:
         for chunk in self.chunks:
@@ -289,6 +290,11 @@ class Table:
         known = {key: {} if key == FILES else part for key, part in self.origin.conventions.items()}
         origin = replace(self.origin, lines=lines, last_number=self.height, conventions=known)
         return replace(fresh, origin=replace(origin, renumberings=origin.renumberings + 1))
+
+
+def _seamless(values: pl.Series) -> pl.Series:
+    """Polars adds floats up a chunk at a time, so chunks would show in the last digit."""
+    return values.rechunk() if values.dtype.is_float() else values
 
 
 def stored(chunks: Iterable[pl.DataFrame | Chunk]) -> Loading[pl.DataFrame]:

@@ -115,3 +115,17 @@ def test_an_unknown_key_column_is_named():
 
     assert not result.success
     assert "There is no column 'shops'" in messages(result)[0]
+
+
+@pytest.mark.parametrize("chunk_rows", [2, 99])
+def test_without_row_numbers_one_changed_group_makes_every_row_new(chunk_rows):
+    @phaser.dataframe_step(**by_shop, pass_row_nums=False)
+    def distinct(frame: pl.DataFrame):
+        return frame.unique(maintain_order=True)
+
+    rows = [{"shop": shop, "n": n} for shop, n in ["a1", "a1", "b1", "b2", "c1", "c2"]]
+    phases = [phaser.Phase(steps=[distinct])]
+    result = phaser.Pipeline(source=rows, phases=phases, chunk_rows=chunk_rows).run()
+
+    assert result.to_records() == rows[1:]
+    assert (result.rows_added, result.rows_filtered, result.events.height) == (5, 6, 0)

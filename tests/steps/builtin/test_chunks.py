@@ -6,7 +6,7 @@ from decimal import Decimal
 import polars as pl
 import pytest
 
-from phaser import DataException, Phase, Pipeline, lookup, pivot, unpivot
+from phaser import DataException, Phase, Pipeline, derive, lookup, pivot, unpivot
 
 
 def results(rows, step, side=None):
@@ -65,3 +65,9 @@ def test_a_pivots_sum_never_wraps(value, dtype):
 def test_a_sum_that_nothing_holds_is_an_error(value):
     with pytest.raises(DataException, match="too large"):
         pivot("on", values="n", aggregate="sum")([{"on": "a", "n": value}] * 2)
+
+
+def test_a_sum_of_floats_is_the_same_to_the_last_digit():
+    amounts = pl.DataFrame({"x": [(n * 7919 % 500_000) / 100 for n in range(600)]})
+    found = {rows[0]["t"] for rows, _ in results(amounts, derive(t=pl.col("x").sum()))}
+    assert found == {amounts["x"].sum()}
