@@ -3,10 +3,13 @@
 import argparse
 import os
 import pkgutil
+import signal
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
+from threading import current_thread, main_thread
 
 from phaser.cli import commands
 from phaser.cli.read_options import as_flags
@@ -53,7 +56,8 @@ def _parse(words: list[str]) -> tuple[argparse.Namespace, list[str]]:
 def main(argv: Sequence[str] | None = None) -> int:
     arguments, others = _parse(sys.argv[1:] if argv is None else list(argv))
     try:
-        return 0 if arguments.execute(arguments, others) else BAD_DATA
+        with _stoppable():
+            return 0 if arguments.execute(arguments, others) else BAD_DATA
     except KeyboardInterrupt:
         _complain("Interrupted.")
         return INTERRUPTED
@@ -70,6 +74,19 @@ def main(argv: Sequence[str] | None = None) -> int:
             lines = "".join(traceback.format_exception(error)).splitlines()
             print(*map(printable, lines), sep="\n", file=sys.stderr)
         return BAD_USAGE
+
+
+@contextmanager
+def _stoppable() -> Iterator[None]:
+    """A scheduler's SIGTERM acts as Ctrl-C does, so that the run is recorded and tidied."""
+    if current_thread() is not main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _through_user_code(error: BaseException) -> bool:

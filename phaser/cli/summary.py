@@ -102,7 +102,8 @@ def _show_problems(console: Console, result: PipelineResult, most: int) -> None:
     for problem in worst_problems(result, most):
         phase = f"{printable(problem.phase)}: " if problem.phase else ""
         say(console, phase + heading(problem), "red" if problem.type == ERROR else "yellow")
-        say(console, f"  {as_flags(next(problem.lines(1)))}")
+        for line in problem.lines(1):
+            say(console, f"  {as_flags(line)}")
     if (rest := len(result.problems) - most) > 0:
         say(console, f"... and {count(rest, 'other problem')}")
     if result.problems:

@@ -111,7 +111,8 @@ def _failure(rule: QualityRule, outcome: Outcome) -> str:
         unit = " percent" if rule.options.get("unit") == "percent" else ""
         facts.append(f"observed {outcome.observed}{unit}")
     if expression and outcome.observed is not None and not rule.assertions:
-        rows = f" for {outcome.observed:,} of the rows" if is_row_wise(expression) else ""
+        many = is_row_wise(expression) or outcome.observed > 1
+        rows = f" for {outcome.observed:,} of the rows" if many else ""
         facts = [f"it is not true{rows}"]
     elif outcome.message:
         facts.append(outcome.message)

@@ -249,3 +249,26 @@ def test_the_old_output_of_a_failed_file_is_called_stale(cli):
 
     Path("out/bad.csv").write_text(OUTPUT)
     assert f"{Path('out/bad.csv')} is stale" in cli(*words)[1]
+
+
+def test_the_summary_counts_the_rows_that_its_one_message_leaves_out(cli):
+    Path("ages.csv").write_text("age\nyoung\nold\nold\n")
+    Path("ages.py").write_text(
+        "from phaser import *\nclass Ages(Pipeline): phases = [Phase(columns=IntColumn('age'))]"
+    )
+    _, out, _ = cli("run", "ages.py", "work", "ages.csv")
+    assert "found 'young'; expected a whole number\n  ... and 2 more\n" in out
+
+
+def test_a_terminated_run_is_recorded_and_leaves_nothing_behind():
+    Path("stopped.py").write_text(
+        "import signal\nfrom phaser import *\nclass Stopped(Pipeline):\n"
+        "    def save(self, rows, destination):\n"
+        "        destination.write_text('half')\n"
+        "        signal.raise_signal(signal.SIGTERM)\n"
+    )
+    done = process("run", "stopped.py", "work", "bad.csv", "-o", "out/rows.csv")
+
+    assert (done.returncode, done.stderr) == (130, "phaser: Interrupted.\n")
+    assert json.loads(Path("work/run.json").read_text())["success"] is False
+    assert not [*Path("out").glob("*"), *Path().rglob(".phaser-tmp*")]

@@ -56,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--keep-runs", type=int, metavar="N", help="how many earlier runs stay in WORKING_DIR")
     add("--memory-limit", metavar="SIZE", help="rows past this, such as 2GB, wait on disk")
     add("--spark", metavar="MASTER", help="run on Spark, such as local[4] or spark://host:7077")
-    add("--dry-run", action="store_true", help="check everything, write nothing, skip side effects")
+    add("--dry-run", action="store_true", help="check everything, save nothing, skip side effects")
     add("--json", action="store_true", help="print the result as JSON")
     add("-v", "--verbose", action="store_true", help="log each phase and step")
     add_read_options(parser)

@@ -106,6 +106,7 @@ def test_a_module_that_cannot_be_imported_is_blamed_on_its_line(code, words):
         ("{type: null_rate, fields: [day]}", "observed 25.0 percent"),
         ("{type: expression, expression: ref > 0}", "(ref > 0) failed: it is not true for 2 of"),
         ("{type: expression, expression: SUM(ref) > 0}", "(SUM(ref) > 0) failed: it is not true"),
+        ("{type: expression, expression: ref > MAX(ref)}", "failed: it is not true for 4 of"),
     ],
 )
 def test_a_failed_gate_says_what_it_saw(check, words):
