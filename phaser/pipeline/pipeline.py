@@ -1,6 +1,6 @@
 """`Pipeline`: the class that users subclass."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from copy import copy
 from dataclasses import replace
@@ -11,10 +11,8 @@ from threading import Event
 from typing import TYPE_CHECKING, Any
 
 from phaser.columns.base import as_list
-from phaser.columns.request import among_strangers, cells_wanted
 from phaser.context import Context
 from phaser.errors import DataException, PhaserError
-from phaser.extras import Extra
 from phaser.formats import CSV_FORMAT
 from phaser.formats.base import Request
 from phaser.formats.files import FilePath, output_format, read_whole, save_rows
@@ -38,13 +36,13 @@ from phaser.pipeline.job import (
 )
 from phaser.pipeline.log import failure_message
 from phaser.pipeline.reentry import reentered
+from phaser.pipeline.request import request_for
 from phaser.pipeline.result import PipelineResult
 from phaser.pipeline.run import Run
+from phaser.pipeline.seed import Seed
 from phaser.pipeline.unstarted import forget_absence, recording_absence
 from phaser.pipeline.wiring import (
-    all_columns,
     check_sources,
-    first_columns,
     needed_sources,
     plans_of,
 )
@@ -53,7 +51,7 @@ from phaser.policy import ON_ERROR_COLLECT, parse_max_rejected, parse_policy
 from phaser.steps.ledger import Progress
 from phaser.table import CHUNK_ROWS, Row, Table
 from phaser.table.convert import frame_of
-from phaser.table.records import Record, detached
+from phaser.table.records import Record
 from phaser.table.spill import MEMORY_LIMIT, parse_memory_limit
 
 if TYPE_CHECKING:
@@ -143,7 +141,7 @@ class Pipeline:
         self.context = Context(self.variables, self.working_dir, self.error_policy, self.verbose)
         self._first_variables = dict(self.variables)
         self._extra_files: dict[str, ExtraFile] = {}
-        self._seed: tuple[dict[str, Any], dict[str, Extra]] | None = None
+        self._seed: Seed | None = None
         ReadOptions.of(self.read_options)
 
     @staticmethod
@@ -325,36 +323,14 @@ class Pipeline:
         return phases or [Phase(name="Convert")]
 
     def _start_context(self) -> None:
-        """Each run starts from the context as it was before the first."""
         context = self.context
-        if self._seed is None:
-            added = dict(_differing(context.variables, self._first_variables))
-            self._seed = added, dict(context.extras)
-        added, extras = self._seed
-        given = self.variables or {}
-        # What the class holds is copied, so that no run leaves its mark on it.
-        of_the_class = type(self).variables if isinstance(type(self).variables, Mapping) else {}
-        own = dict(_differing(given, of_the_class or {}))
-        variables = {name: detached(value) for name, value in given.items() if name not in own}
-        extras = {name: extra.holding(detached(extra.data)) for name, extra in extras.items()}
-        context.restart(variables | own | added, extras)
+        self._seed = self._seed or Seed(context, self._first_variables)
+        self._seed.restart(context, self.variables or {}, type(self).variables)
         context.working_dir = None if self.working_dir is None else Path(self.working_dir)
         context.error_policy = parse_policy(self.error_policy) or ON_ERROR_COLLECT
 
     def _request(self, plans: Sequence[PhasePlan], borrowers: Sequence[PhasePlan] = ()) -> Request:
-        """`plans` get the rows. `borrowers` only look things up in them."""
-        columns = next(filter(None, map(first_columns, plans)), [])
-        declared = [column.header_keys() for column in columns]
-        optional = [column.header_keys() for column in columns if not column.required]
-        # A phase with nothing in it, such as a YAML extract, hands its rows on unseen.
-        busy = [plan for plan in plans if plan.columns or plan.steps]
-        first = first_columns(busy[0]) if busy else []
-        later = (column for plan in (*busy, *borrowers) for column in all_columns(plan))
-        typed = cells_wanted(first, later)
-        typed = among_strangers(typed) if borrowers else typed
-        return Request(
-            ReadOptions.of(self.read_options), declared, self.chunk_rows, optional, typed
-        )
+        return request_for(plans, borrowers, ReadOptions.of(self.read_options), self.chunk_rows)
 
     def _nodes(self) -> list[Node]:
         """A chain: the first phase reads the source, and the last writes the output."""
@@ -425,10 +401,6 @@ class Pipeline:
 
 def _checkpoint_name(phase: str, save_format: str) -> str:
     return f"{file_stem(phase)}_output{format_named(save_format).extensions[0]}"
-
-
-def _differing(values: Mapping[str, Any], base: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    return ((name, v) for name, v in values.items() if name not in base or base[name] is not v)
 
 
 def _about_file(progress: Progress, file: Path, doing: str, done: int, total: int) -> None:
