@@ -21,14 +21,14 @@ from phaser.spark.table import SparkTable
 from phaser.table import PHASER_ROW_NUM, ROW_NUM_TYPE, Origin
 from phaser.table.values import filled_with, nulls
 
-# A column is taken for one of these if most of its cells are.
-_KINDS = (sql_readings._NUMERAL, DATE)
+# A column is taken for the first of these that half of its cells are.
+_KINDS = (DATE, sql_readings._NUMERAL)
 
 
 class Loans(NamedTuple):
     cells: dict[str, pl.Series]
-    # For each column, whether it is mostly of each kind.
-    kinds: dict[str, list[bool]]
+    # For each column, which of `_KINDS` it is taken for, if any.
+    kinds: dict[str, str | None]
     settled: Mapping[str, Mapping[str, Any]]
 
     def alone(self, part: Part) -> Part:
@@ -55,13 +55,11 @@ class Loans(NamedTuple):
 
     def _outvoting(self, name: str, own: pl.Series) -> pl.Series:
         """The cells, and if need be enough copies of one to give the part the column's majority."""
-        cells, kinds = self.cells[name], self.kinds[name]
-        if _majorities(_tally(cells)) == _majorities(_tally(pl.concat([own, cells]))) == kinds:
+        cells, kind = self.cells[name], self.kinds[name]
+        if _majority(_tally(cells)) == _majority(_tally(pl.concat([own, cells]))) == kind:
             return cells
-        voters = cells
-        for pattern, wanted in zip(_KINDS, kinds, strict=True):
-            voters = voters.filter(voters.str.contains(pattern) == wanted)
-        return cells.extend_constant(voters[0], len(own) + len(cells)) if len(voters) else cells
+        voter = next(cell for cell in cells if _majority(_tally(pl.Series([cell]))) == kind)
+        return cells.extend_constant(voter, len(own) + len(cells))
 
 
 def loans_for(table: SparkTable, headers: Mapping[str, str]) -> Loans:
@@ -83,7 +81,7 @@ def loans_for(table: SparkTable, headers: Mapping[str, str]) -> Loans:
     for name, header in headers.items():
         cells, tallies = zip(*(part[header] for part in found), strict=True)
         loans.cells[header] = _telling(pl.concat(cells), name, origin)
-        loans.kinds[header] = _majorities(list(map(sum, zip(*tallies, strict=True))))
+        loans.kinds[header] = _majority(list(map(sum, zip(*tallies, strict=True))))
     return loans
 
 
@@ -104,16 +102,16 @@ def _tally(text: pl.Series) -> list[int]:
     return [int((text != "").sum()), *(int(text.str.contains(kind).sum()) for kind in _KINDS)]
 
 
-def _majorities(tally: list[int]) -> list[bool]:
+def _majority(tally: list[int]) -> str | None:
     filled, *counts = tally
-    return [2 * count >= filled > 0 for count in counts]
+    return next((k for k, count in zip(_KINDS, counts, strict=True) if 2 * count >= filled > 0), None)
 
 
 def _telling(text: pl.Series, name: str, origin: Origin) -> pl.Series:
     """The first cell of each sort that could change how the column is read."""
     text = text.filter(text != "")
     bare = text.str.strip_chars()
-    numeral, dated = (text.str.contains(kind) for kind in _KINDS)
+    dated, numeral = (text.str.contains(kind) for kind in _KINDS)
     places = bare.str.extract("[.,]([0-9]*)[^.,]*$").str.len_bytes().fill_null(0)
     tests = [
         *(one & other for one in (numeral, ~numeral) for other in (dated, ~dated)),
