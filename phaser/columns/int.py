@@ -19,7 +19,7 @@ class IntColumn(NumberColumn):
 
     dtype = pl.Int64()
     expected = "a whole number"
-    _whole = True
+    is_whole = True
 
     def _exact(self, number: Decimal) -> int:
         if number != number.to_integral_value():

@@ -23,7 +23,7 @@ Number = int | float | Decimal
 
 class NumberColumn(TypedColumn):
     expected = "a number"
-    _whole: ClassVar[bool] = False
+    is_whole: ClassVar[bool] = False
 
     def __init__(
         self,
@@ -53,7 +53,7 @@ class NumberColumn(TypedColumn):
         raise NotImplementedError
 
     def _parse(self, text: str, survey: Survey) -> Any:
-        number = parse_number(text, self.decimal, survey, self._whole)
+        number = parse_number(text, self.decimal, survey, self.is_whole)
         if number is None:
             raise self._bad()
         return self._exact(number)
@@ -74,7 +74,7 @@ class NumberColumn(TypedColumn):
         ]
 
     def _mark(self, survey: Survey) -> str:
-        return self.decimal or decimal_mark(survey, self._whole)
+        return self.decimal or decimal_mark(survey, self.is_whole)
 
     def _with_point(self, text: pl.Series, survey: Survey) -> pl.Series:
         """Ungrouped numbers with a point as their mark. Other text may come out as anything."""

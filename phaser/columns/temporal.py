@@ -28,7 +28,7 @@ _FORMATS_TRIED = 4
 
 
 class TemporalColumn(TypedColumn):
-    _format: str | None
+    given_format: str | None
     dayfirst: bool | None
 
     def _from_moment(self, moment: datetime) -> Any:
@@ -40,7 +40,7 @@ class TemporalColumn(TypedColumn):
         raise NotImplementedError
 
     def _set_format(self, name: str, spelling: str | None, dayfirst: bool | None) -> None:
-        self._format, self.dayfirst = spelling, dayfirst
+        self.given_format, self.dayfirst = spelling, dayfirst
         if spelling is None:
             return
         self.expected = f"{self.expected} in the format {spelling}"
@@ -48,11 +48,11 @@ class TemporalColumn(TypedColumn):
             raise PhaserError(f"Column {name!r} has the format {spelling!r}. {fault}")
 
     def cells_wanted(self) -> CellsWanted:
-        return CellsWanted(DateCell, self._format is not None)
+        return CellsWanted(DateCell, self.given_format is not None)
 
     def _declared(self, option: str, value: Any) -> Any:
         # Options may be given in ISO form whatever format the cells have.
-        if isinstance(value, str) and self._format:
+        if isinstance(value, str) and self.given_format:
             try:
                 value = datetime.fromisoformat(value)
             except ValueError:
@@ -61,8 +61,8 @@ class TemporalColumn(TypedColumn):
 
     def _parse(self, text: str, survey: Survey) -> Any:
         try:
-            if self._format:
-                return self._from_moment(parse_formatted(text, self._format))
+            if self.given_format:
+                return self._from_moment(parse_formatted(text, self.given_format))
             return self._from_moment(parse_moment(text, self.dayfirst, survey))
         except NotADate as error:
             raise self._bad(str(error)) from None
@@ -86,11 +86,11 @@ class TemporalColumn(TypedColumn):
 
     def _like_most(self, text: pl.Series, survey: Survey) -> pl.Series:
         """Read the cells that are spelt as most of a sample is."""
-        spelling = self._format or self._commonest_format(text, survey)
+        spelling = self.given_format or self._commonest_format(text, survey)
         if spelling is None or (shape := shape_of(spelling)) is None:
             return nulls("", len(text), self.dtype)
         cell = pl.col("text")
-        if not self._format and spelling in _ISO_WIDTHS:
+        if not self.given_format and spelling in _ISO_WIDTHS:
             # Far cheaper than the pattern. Polars also takes short years and a 60th second.
             fits = (cell.str.len_bytes() == _ISO_WIDTHS[spelling]) & (cell >= "1")
             if "%S" in spelling:
@@ -116,7 +116,7 @@ class TemporalColumn(TypedColumn):
         return formats.most_common(1)[0][0] if formats else None
 
     def _hopeless(self, text: pl.Expr) -> pl.Expr:
-        if self._format:
+        if self.given_format:
             return pl.lit(False)
         # Every date, and every near miss that earns a hint, has one of these.
         return ~text.str.contains(

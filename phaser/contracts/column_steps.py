@@ -47,7 +47,7 @@ def load(contract: "Contract", path: FilePath, options: ReadOptions) -> Loaded:
 def typed(contract: "Contract", loaded: Loaded) -> tuple[Data, list[StepResult]]:
     """A file's cells under the contract's types."""
     table = loaded.table
-    data, results = _with_columns(TableData(table), table, contract, typed_columns(contract, table))
+    data, results = apply_to(TableData(table), table, contract, typed_columns(contract, table))
     if loaded.malformed.height:
         results.append(_malformed(loaded.malformed, table.height))
     return data, results
@@ -59,10 +59,10 @@ def apply(contract: "Contract", data: Data) -> tuple[Data, list[StepResult]]:
         return data, []
     names = [name for name in data.names if any(c.matches(name) for c in contract.columns)]
     table = replace(Table.of(data.frame(names)), open_headers=data.open_headers)
-    return _with_columns(data, table, contract, contract.columns)
+    return apply_to(data, table, contract, contract.columns)
 
 
-def _with_columns(
+def apply_to(
     data: Data, table: Table, contract: "Contract", columns: Sequence[Column]
 ) -> tuple[Data, list[StepResult]]:
     own = {column.name for column in contract.columns}

@@ -59,13 +59,13 @@ def check_steps(contract: Contract, table: Table, *, empty_is_null: bool = True)
         if result.evaluated and result.per_row and result.origins() is not None:
             about_rows.append(result)
         else:
-            failures.append(_table_failure(result))
+            failures.append(table_failure(result))
     return StepFindings(_in_order(about_rows, data), failures, validation)
 
 
 def _in_order(results: Sequence[StepResult], data: Data) -> Iterator[pl.DataFrame]:
     def placed(result: StepResult) -> pl.DataFrame:
-        return _events(result).with_columns(at=result.origins())
+        return events_of(result).with_columns(at=result.origins())
 
     def is_indivisible(result: StepResult) -> bool:
         traced = result.trace or result.within is not None
@@ -87,7 +87,7 @@ def _in_order(results: Sequence[StepResult], data: Data) -> Iterator[pl.DataFram
         start = end
 
 
-def _table_failure(result: StepResult) -> TableFailure:
+def table_failure(result: StepResult) -> TableFailure:
     message = result.failure_text
     if result.evaluated and result.per_row:
         message += " Its pre function leaves no way to tell which rows those came from."
@@ -95,7 +95,7 @@ def _table_failure(result: StepResult) -> TableFailure:
     return TableFailure(result.method if result.evaluated else UNEVALUATED, column, message)
 
 
-def _events(result: StepResult) -> pl.DataFrame:
+def events_of(result: StepResult) -> pl.DataFrame:
     data, check, at = result.data, result.check, result.positions()
     assert data and isinstance(check, RowCheck)
     remark = pl.lit(f"expected {check.expected}")

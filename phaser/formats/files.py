@@ -49,7 +49,7 @@ def read_table(source: Source, request: Request, feed_back: bool = True) -> Load
                 found = error.message.partition(". ")[0]
                 error.message = f'{found}. Save the rejects file again as "CSV UTF-8".'
             raise
-    _check_footer(loaded, options.skip_footer)
+    check_footer(loaded.notes.get("footer_rows", 0), options.skip_footer)
     loaded = restored(loaded, request.known) if feed_back else loaded
     if request.options.encoding and format.is_text:
         origin = loaded.table.origin
@@ -60,9 +60,8 @@ def read_table(source: Source, request: Request, feed_back: bool = True) -> Load
     return loaded
 
 
-def _check_footer(loaded: Loaded, wanted: int) -> None:
+def check_footer(found: int, wanted: int) -> None:
     """A footer with no rows above it is an empty table. One longer than the file is a mistake."""
-    found = loaded.notes.get("footer_rows", 0)
     if 0 < found < wanted:
         raise TableError(
             f"skip_footer is {wanted}, but the file has only {found} row{'s' * (found > 1)} below "

@@ -24,6 +24,9 @@ from phaser.quality.sql_readings import failing_rows, table_of
 from phaser.quality_report import Outcome, QualityReport
 from phaser.table import PHASER_ROW_NUM, Table
 
+# In place of the engine's own words, which may quote a cell.
+UNSUITED = "the rule cannot measure values of this type or size"
+
 
 def unprocessed_report(rules: Any, scope: str = "contract") -> QualityReport:
     """The report of rules that have not run.
@@ -71,11 +74,13 @@ def _outcome(rule: QualityRule, frame: pl.DataFrame, source: Table | None) -> Ou
     try:
         return _judge(rule, _needed(rule, frame), source)
     except Unmeasurable as error:
-        message = str(error)
+        return unmeasured(rule, error)
     except pl.exceptions.PolarsError:
-        # The engine's own words may quote a cell.
-        message = "the rule cannot measure values of this type or size"
-    return Outcome(rule.name, rule.severity, False, failure_count=1, message=message)
+        return unmeasured(rule, Unmeasurable(UNSUITED))
+
+
+def unmeasured(rule: QualityRule, why: Unmeasurable) -> Outcome:
+    return Outcome(rule.name, rule.severity, False, failure_count=1, message=str(why))
 
 
 def _needed(rule: QualityRule, frame: pl.DataFrame) -> pl.DataFrame:

@@ -153,7 +153,7 @@ def _aggregate(name: str) -> Metric:
         if exact and name in ("sum", "mean"):
             found = _exact_sum(numbers)
         else:
-            found = getattr(numbers if exact else _widened(numbers), name)()
+            found = getattr(numbers if exact else as_float64(numbers), name)()
         if not exact and not math.isfinite(found):
             raise Unmeasurable(f"the {name} of column {numbers.name!r} is not finite")
         if not exact:
@@ -174,7 +174,7 @@ def _exact_sum(numbers: pl.Series) -> Any:
     return sum(map(Fraction, numbers.to_list()))
 
 
-def _widened(floats: pl.Series) -> pl.Series:
+def as_float64(floats: pl.Series) -> pl.Series:
     # By way of text, a 32-bit 0.1 stays 0.1.
     return floats if floats.dtype == pl.Float64 else floats.cast(pl.String).cast(pl.Float64)
 

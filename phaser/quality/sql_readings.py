@@ -25,8 +25,8 @@ from phaser.table import Table
 from phaser.table.native import native
 
 # With a leading zero, it is a code.
-_PLAIN_NUMBER = r"^\s*(?:[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)?\s*$"
-_NUMERAL = r"^\s*[-+]?(?:[0-9][0-9.,]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\s*$"
+PLAIN_NUMBER = r"^\s*(?:[-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)?\s*$"
+NUMERAL = r"^\s*[-+]?(?:[0-9][0-9.,]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\s*$"
 _READINGS_TRIED = 64
 _NARROW = (pl.Int8, pl.Int16, pl.Int32, pl.UInt8, pl.UInt16, pl.UInt32)
 
@@ -108,7 +108,7 @@ def failing_rows(text: str, frame: pl.DataFrame, source: Table | None = None) ->
 
 
 def mostly_numerals(table: Table, name: str) -> bool:
-    return mostly(table, name, _NUMERAL) and not mostly(table, name, DATE)
+    return mostly(table, name, NUMERAL) and not mostly(table, name, DATE)
 
 
 def numbers_of(table: Table, name: str) -> list[pl.Series]:
@@ -132,7 +132,7 @@ def dates_of(table: Table, name: str) -> list[pl.Series]:
 
 def _is_plain(table: Table, name: str) -> bool:
     return table.schema[name] == pl.String and all(
-        text.str.contains(_PLAIN_NUMBER).all() for text in texts(table, name)
+        text.str.contains(PLAIN_NUMBER).all() for text in texts(table, name)
     )
 
 

@@ -14,7 +14,7 @@ from phaser.columns import DateColumn, DecimalColumn, FloatColumn
 from phaser.columns.survey import Survey
 from phaser.columns.unconverted import DATE, ISO_DATE
 from phaser.errors import PhaserError, TableError
-from phaser.quality import sql_readings
+from phaser.quality.sql_readings import NUMERAL, PLAIN_NUMBER
 from phaser.spark.part import Part
 from phaser.spark.survey import settle
 from phaser.spark.table import SparkTable
@@ -22,7 +22,7 @@ from phaser.table import PHASER_ROW_NUM, ROW_NUM_TYPE, Origin
 from phaser.table.values import filled_with, nulls
 
 # A column is taken for the first of these that half of its cells are.
-_KINDS = (DATE, sql_readings._NUMERAL)
+_KINDS = (DATE, NUMERAL)
 
 
 class Loans(NamedTuple):
@@ -104,7 +104,9 @@ def _tally(text: pl.Series) -> list[int]:
 
 def _majority(tally: list[int]) -> str | None:
     filled, *counts = tally
-    return next((k for k, count in zip(_KINDS, counts, strict=True) if 2 * count >= filled > 0), None)
+    return next(
+        (k for k, count in zip(_KINDS, counts, strict=True) if 2 * count >= filled > 0), None
+    )
 
 
 def _telling(text: pl.Series, name: str, origin: Origin) -> pl.Series:
@@ -117,7 +119,7 @@ def _telling(text: pl.Series, name: str, origin: Origin) -> pl.Series:
         *(one & other for one in (numeral, ~numeral) for other in (dated, ~dated)),
         dated & ~text.str.contains(ISO_DATE),
         text.str.contains("(?i):|[0-9] ?[ap]m"),
-        ~text.str.contains(sql_readings._PLAIN_NUMBER),
+        ~text.str.contains(PLAIN_NUMBER),
         text.str.contains("[.eE]"),
         bare.cast(pl.Int64, strict=False).is_null(),
         ~bare.cast(pl.Float64, strict=False).is_finite().fill_null(False),

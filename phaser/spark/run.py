@@ -41,7 +41,8 @@ class SparkPhaseRun(PhaseRun):
         steps = steps_on_spark(plan.steps, plan.policy or context.error_policy)
         super().__init__(replace(plan, steps=steps), entering, context, **options)
         local = self.ledger
-        self.ledger = SparkLedger(plan.name, entering, local.context, local.policy, local._progress)
+        progress = options.get("progress")
+        self.ledger = SparkLedger(plan.name, entering, context, local.policy, progress)
         self.ledger.dry_run, self.ledger.reports = local.dry_run, local.reports
 
     def _finish(self) -> None:

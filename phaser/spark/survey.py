@@ -87,8 +87,8 @@ def settle(table: SparkTable, columns: Iterable[tuple[str, Column]]) -> Settled:
 def _question(header: str, column: Column) -> _Question | None:
     question = partial(_Question, header, column.name, embedded=column.overrides("cast"))
     if isinstance(column, NumberColumn) and not column.decimal:
-        return question("decimal", partial(decimal_mark, whole=column._whole))
-    if isinstance(column, TemporalColumn) and column.dayfirst is None and not column._format:
+        return question("decimal", partial(decimal_mark, whole=column.is_whole))
+    if isinstance(column, TemporalColumn) and column.dayfirst is None and not column.given_format:
         return question("dayfirst", day_first)
     return None
 

@@ -65,11 +65,11 @@ class BuiltinStep(Step):
         self.options = options or {}
         self.__name__ = name
         self.extra_sources = extra_sources
-        self._apply = apply
+        self.apply = apply
 
     def run(self, table: Table, ledger: Ledger) -> Table:
         try:
-            return self._apply(table, ledger)
+            return self.apply(table, ledger)
         except TableError as error:
             if not table.open_headers:
                 ledger.table_raised(error)

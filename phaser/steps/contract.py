@@ -89,7 +89,7 @@ class QualityStep(Step):
             found.outcomes.append(_outcome(rule, data))
         for rule, outcome in zip(self.rules, found.outcomes, strict=True):
             if outcome.passed is False and outcome.severity != INFO:
-                message = _failure(rule, outcome)
+                message = quality_failure(rule, outcome)
                 ledger.note(ERROR if outcome.blocks else WARNING, message, "quality")
         return table
 
@@ -103,7 +103,7 @@ def _outcome(rule: QualityRule, data: TableData) -> Outcome:
     return evaluate_quality([rule], data.frame(names), source=data.table).outcomes[0]
 
 
-def _failure(rule: QualityRule, outcome: Outcome) -> str:
+def quality_failure(rule: QualityRule, outcome: Outcome) -> str:
     """For the log. A run's record keeps no message."""
     expression = rule.options.get("expression")
     facts = []

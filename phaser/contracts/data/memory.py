@@ -155,8 +155,12 @@ class TableData(Data):
         return self.table.height
 
     def _convert(self, names: Sequence[str]) -> Iterable[pl.Series]:
-        columns = (tighten(self.table.column(name)) for name in names)
-        return map(_without_empty_text, columns) if self._empty_is_null else columns
+        return map(self.cells, names)
+
+    def cells(self, name: str) -> pl.Series:
+        """The column before mixed values are given one type."""
+        cells = tighten(self.table.column(name))
+        return _without_empty_text(cells) if self._empty_is_null else cells
 
     def numbers(self, at: pl.Series) -> pl.Series:
         return self.table.numbers[at]

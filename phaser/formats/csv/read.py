@@ -74,7 +74,7 @@ def _read_body(stream: BinaryIO, top: int, layout: Layout, request: Request) -> 
 
     def frames() -> Iterator[pl.DataFrame]:
         yield pl.DataFrame(schema=dict.fromkeys(layout.header.names, pl.String))
-        for line, block in _blocks(stream, layout, request.chunk_rows * _BLOCK_BYTES_PER_ROW):
+        for line, block in blocks_of(stream, layout, request.chunk_rows * _BLOCK_BYTES_PER_ROW):
             if block.rows:
                 yield block.rows[0]
                 lines.append(block.rows[1] + line)
@@ -85,7 +85,7 @@ def _read_body(stream: BinaryIO, top: int, layout: Layout, request: Request) -> 
     return _without_footer(body, request.options.skip_footer)
 
 
-def _blocks(stream: BinaryIO, layout: Layout, size: int) -> Iterator[tuple[int, Block]]:
+def blocks_of(stream: BinaryIO, layout: Layout, size: int) -> Iterator[tuple[int, Block]]:
     """Parsed blocks with the line that each starts on."""
     line, rest = layout.first_line, _OpenRow()
     parsed = in_parallel(partial(parse_block, layout=layout), _cut(stream, size, layout))
@@ -137,7 +137,7 @@ def _cut(stream: BinaryIO, size: int, layout: Layout) -> Iterator[bytes]:
     while True:
         start = stream.tell()
         stream.seek(start + size)
-        end = start + size + _to_line_end(stream)
+        end = start + size + to_line_end(stream)
         stream.seek(start)
         data = stream.read(end - start)
         if layout.multiline and data.count(b'"') % 2:
@@ -147,7 +147,7 @@ def _cut(stream: BinaryIO, size: int, layout: Layout) -> Iterator[bytes]:
         yield data if data.endswith((b"\n", b"\r")) else data + b"\n"
 
 
-def _to_line_end(stream: BinaryIO) -> int:
+def to_line_end(stream: BinaryIO) -> int:
     """How far it is to the end of the line, whichever way lines end, or to past the limit."""
     distance = 0
     while ahead := stream.read(2**12):
@@ -202,14 +202,17 @@ def _with_advice(body: _Body, layout: Layout) -> pl.DataFrame:
     """Bad rows, with what their place in the file suggests."""
     if body.bad.is_empty():
         return body.bad
-    if body.lines.is_empty():
-        advice = (
-            f" No row fits the header: if line {layout.header_line} is a title, give header_row=."
-        )
-        return body.bad.with_columns(pl.col("remark") + (advice if layout.header_line else ""))
-    at_end = body.bad["line"] > body.lines[-1]
-    rows = at_end.sum() + body.footer_rows
-    advice = f" If the file ends in a footer, skip_footer={rows} leaves it out."
+    at_end = body.bad["line"] > (body.lines[-1] if len(body.lines) else 0)
+    advice = end_advice(layout, len(body.lines) > 0, int(at_end.sum()) + body.footer_rows)
     return body.bad.with_columns(
         remark=pl.when(at_end).then(pl.col("remark") + advice).otherwise("remark")
     )
+
+
+def end_advice(layout: Layout, any_good: bool, rows_after: int) -> str:
+    """For malformed rows that no good row follows. `rows_after` counts them, and the footer."""
+    if any_good:
+        return f" If the file ends in a footer, skip_footer={rows_after} leaves it out."
+    if line := layout.header_line:
+        return f" No row fits the header: if line {line} is a title, give header_row=."
+    return ""

@@ -107,7 +107,7 @@ def sort(names: list[str], descending: bool | list[bool]) -> Step:
         order: dict[str, bool] = {}
         for header, flag in zip(map(table.find, names), flags, strict=True):
             try:
-                numeric = _typed_keys(table, header)
+                numeric = typed_keys(table, header)
             except Unmeasurable as error:
                 raise refusal(f"The rows cannot be sorted by {header!r}", error) from None
             keys = {f"__phaser_key_{at}__{header}": key for at, key in enumerate(numeric)}
@@ -120,7 +120,7 @@ def sort(names: list[str], descending: bool | list[bool]) -> Step:
     return BuiltinStep("sort_by", apply, options=options)
 
 
-def _typed_keys(table: Table, name: str) -> list[list[pl.Series]]:
+def typed_keys(table: Table, name: str) -> list[list[pl.Series]]:
     if has_unordered_dates(table, name):
         return [dates_of(table, name)]
     if not mostly_numerals(table, name):

@@ -73,7 +73,7 @@ def _applied(
     data, contract = PartData(part, names), Contract("part")
     contract.columns = columns
     own = Table.of(data.frame(headers), origin)
-    revised, results = column_steps._with_columns(data, own, contract, columns)
+    revised, results = column_steps.apply_to(data, own, contract, columns)
     masks = {str(r.column): r.failing for r in results if r.failing is not None}
     cells = [
         *revised.frame(),

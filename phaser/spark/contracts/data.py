@@ -136,7 +136,7 @@ class PhaseData(SparkData):
     def __init__(self, table: SparkTable, names: Iterable[str], empty_is_null: bool) -> None:
         def shown(part: Part) -> Part:
             data = TableData(part.table(), empty_is_null)
-            return part.with_columns(list(data._convert(data.names)))
+            return part.with_columns(list(map(data.cells, data.names)))
 
         view = table.changed(shown)
         super().__init__(view.natively(), names)

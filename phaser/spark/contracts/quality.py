@@ -11,9 +11,17 @@ from pyspark.sql import functions as F
 
 from phaser.columns.unconverted import survey_of
 from phaser.errors import PhaserError
-from phaser.quality import QualityReport, QualityRule, evaluate, metrics
-from phaser.quality.assertions import unmet
-from phaser.quality.metrics import AGGREGATES, METRICS, Measure, Unmeasurable, as_numbers
+from phaser.quality import QualityReport, QualityRule, evaluate_quality
+from phaser.quality.evaluate import UNSUITED, outcome_of, unmeasured
+from phaser.quality.metrics import (
+    AGGREGATES,
+    METRICS,
+    Measure,
+    Unmeasurable,
+    as_float64,
+    as_numbers,
+    share_of,
+)
 from phaser.quality.rule import CUSTOM, EXPRESSION
 from phaser.quality.sql import is_row_wise
 from phaser.quality.sql_readings import failing_rows
@@ -58,14 +66,11 @@ class Measuring:
 
     def _outcome(self, rule: QualityRule, blank: pl.DataFrame) -> Outcome:
         if rule.skip_reason or not self._table.height or not self._has_columns(rule):
-            return evaluate._outcome(rule, blank, None)
+            return evaluate_quality([rule], blank).outcomes[0]
         try:
-            observed, rows = self.measure(rule)
+            return outcome_of(rule, self.measure(rule))
         except Unmeasurable as error:
-            return Outcome(rule.name, rule.severity, False, failure_count=1, message=str(error))
-        broken = " and ".join(unmet(rule.assertions or {"mustBe": 0}, observed))
-        count = max(rows, 1) if broken else 0
-        return Outcome(rule.name, rule.severity, not broken, None, count, observed, broken or None)
+            return unmeasured(rule, error)
 
     def _has_columns(self, rule: QualityRule) -> bool:
         return set(rule.named_columns) <= set(self._names)
@@ -80,8 +85,7 @@ class Measuring:
         if isinstance(rows, Exception):
             raise rows
         unit = name and rule.options.get("unit", METRICS[name].unit)
-        scale = {"percent": 100, "fraction": 1}.get(unit or "")
-        return Measure(rows if scale is None else scale * rows / self._table.height, rows)
+        return share_of(rows, self._table.height, unit)
 
     @cached_property
     def _loans(self) -> Loans:
@@ -117,7 +121,7 @@ class Measuring:
             numbers = as_numbers(rows.column(column), survey_of(rows, column))
             numbers = numbers.alias("").head(part.frame.height)
             if numbers.dtype.is_float():
-                return [metrics._widened(numbers).fill_nan(None)]
+                return [as_float64(numbers).fill_nan(None)]
             return [numbers.cast(pl.Decimal(38, getattr(numbers.dtype, "scale", 0)))]
 
         rows = keyed(self._table, numbers_of)
@@ -127,7 +131,7 @@ class Measuring:
                 total = {"min": F.min, "max": F.max}.get(name, F.sum)(key)
                 [(found, count)] = rows.frame.agg(total, F.count(key)).collect()
         except ArithmeticException:
-            raise Unmeasurable("the rule cannot measure values of this type or size") from None
+            raise Unmeasurable(UNSUITED) from None
         if name == "mean" and count and math.isfinite(found):
             return Measure(float(Fraction(found) / count))
         # The usual metric says what one value, or none, comes to.
@@ -152,4 +156,4 @@ def _count(rule: QualityRule, names: Sequence[str], loans: Loans, part: Part) ->
     except Unmeasurable as error:
         return error
     except pl.exceptions.PolarsError:
-        return Unmeasurable("the rule cannot measure values of this type or size")
+        return Unmeasurable(UNSUITED)

@@ -13,13 +13,13 @@ from typing import Any, BinaryIO, NamedTuple, cast
 import polars as pl
 
 from phaser.errors import TableError
-from phaser.formats import files
 from phaser.formats.assemble import BAD_ROWS, assemble, without_spare_columns
 from phaser.formats.base import RAW_TEXT, Format, Loaded, Request
-from phaser.formats.csv import read
 from phaser.formats.csv.dialect import NO_DELIMITER, unclosed_quote
 from phaser.formats.csv.layout import Layout, find_layout
 from phaser.formats.csv.raw import spelling_of
+from phaser.formats.csv.read import blocks_of, end_advice, to_line_end
+from phaser.formats.files import check_footer
 from phaser.formats.rejects import ENCODING, ENCODING_MARK
 from phaser.formats.source import Source
 from phaser.formats.text import open_utf8
@@ -60,7 +60,7 @@ class _Range(NamedTuple):
             stream = cast(BinaryIO, _Until(file, self.stop))
             layout = replace(self.layout, first_line=self.first_line)
             try:
-                for _, block in read._blocks(stream, layout, size):
+                for _, block in blocks_of(stream, layout, size):
                     end = min(end + len(block.data) - len(block.rest), self.stop)
                     yield self._loaded(block.rows, block.bad, end, block.line_count)
             except TableError as error:
@@ -111,7 +111,7 @@ class DelimitedReader(Reader):
             edges = [top + self._layout.offset]
             for index in range(1, shares):
                 guess = stream.seek(max(source.size * index // shares, edges[-1]))
-                edges.append(min(guess + read._to_line_end(stream), source.size))
+                edges.append(min(guess + to_line_end(stream), source.size))
         pairs = pairwise([*edges, source.size])
         self._ranges = [_Range(source, request, self._layout, *pair) for pair in pairs]
 
@@ -152,13 +152,14 @@ class DelimitedReader(Reader):
             if before[at] + number <= kept
         }
         last_good = max(widths, default=0)
-        end = _End(before, kept, last_good, _advice(layout, last_good, total - last_good))
+        advice = end_advice(layout, last_good > 0, total - last_good)
+        end = _End(before, kept, last_good, advice)
         width = max(widths.values(), default=max(layout.header.named, 1))
         headers = [name for name in layout.header.names if name != PHASER_ROW_NUM][:width]
         lines = starts_of({at: piece.more.lines for at, piece in pieces.items()}, layout.first_line)
         pieces = {at: end.shortened(at, piece) for at, piece in pieces.items()}
         origin, notes = self._about(any(p.malformed for p in pieces.values()), total - kept)
-        files._check_footer(Loaded(cast(Any, None), notes=notes), self._request.options.skip_footer)
+        check_footer(total - kept, self._request.options.skip_footer)
         return Whole(pieces, headers, origin, notes, lines, partial(_End.finished, end))
 
     def _about(self, has_malformed: bool, footer_rows: int) -> tuple[Origin, dict[str, Any]]:
@@ -183,14 +184,6 @@ class DelimitedReader(Reader):
         }
         unusual = {"footer_rows": footer_rows, "escape": layout.backslashes and "\\"}
         return origin, notes | {name: value for name, value in unusual.items() if value}
-
-
-def _advice(layout: Layout, last_good: int, rows_after: int) -> str:
-    """What the reader adds about malformed rows that no good row follows."""
-    bad = pl.DataFrame([(2, "", "")], schema=BAD_ROWS, orient="row")
-    lines = pl.Series([1] * bool(last_good), dtype=pl.UInt32)
-    body = read._Body(cast(Any, []), lines, bad, rows_after - 1)
-    return str(read._with_advice(body, layout)["remark"][0])
 
 
 class _End(NamedTuple):

@@ -21,7 +21,7 @@ from phaser.spark.survey import settle
 from phaser.spark.table import SparkTable
 from phaser.steps.base import BuiltinStep, Step
 from phaser.steps.builtin import derive
-from phaser.steps.builtin.lookup import _side_table
+from phaser.steps.builtin.lookup import side_table
 from phaser.steps.builtin.shared import is_by_row
 from phaser.steps.ledger import Ledger
 from phaser.table import Origin, Table
@@ -39,7 +39,7 @@ def each_part(step: Step, table: SparkTable, ledger: SparkLedger) -> SparkTable:
 
 def _given_to(step: BuiltinStep) -> tuple[dict[str, Any], list[Any]]:
     """The columns of a `derive`; and their values, or the expression of a `filter_rows`."""
-    given = getclosurevars(step._apply).nonlocals
+    given = getclosurevars(step.apply).nonlocals
     derived = given.get("expressions", {})
     return derived, list(derived.values()) or [given.get("condition")]
 
@@ -91,7 +91,7 @@ def lookup(step: BuiltinStep, table: SparkTable, ledger: SparkLedger) -> SparkTa
     readers = {}
     # The step itself says what is wrong.
     with suppress(TableError):
-        side = _side_table(name, ledger.context.get_source(name), keys)
+        side = side_table(name, ledger.context.get_source(name), keys)
         for key in keys:
             ours, theirs = table.blank().table().find(key), native(side.column(side.find(key)))
             if reader := column_for(ours, theirs.dtype.base_type()):
@@ -139,7 +139,7 @@ def sql(step: BuiltinStep, table: SparkTable, ledger: SparkLedger) -> SparkTable
         # What befalls the rows on loan is of no account.
         aside = Ledger(ledger.phase, rows, Context(), ON_ERROR_WARN)
         try:
-            result = step._apply(rows, aside)
+            result = step.apply(rows, aside)
         except TableError as error:
             ledger.table_raised(error)
             return own

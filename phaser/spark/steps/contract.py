@@ -8,8 +8,9 @@ import polars as pl
 
 from phaser.columns import Column, DateColumn, IntColumn
 from phaser.columns.temporal import TemporalColumn
-from phaser.contracts import Contract, in_table
+from phaser.contracts import Contract
 from phaser.contracts.casting import declared_types, extra_columns
+from phaser.contracts.in_table import events_of, table_failure
 from phaser.contracts.validation import Validation
 from phaser.events import ERROR, WARNING
 from phaser.quality_report import INFO
@@ -21,9 +22,8 @@ from phaser.spark.sharing import refusal
 from phaser.spark.steps.columns import apply_columns
 from phaser.spark.steps.dispatch import as_kind
 from phaser.spark.table import SparkTable
-from phaser.steps import contract as local
 from phaser.steps.base import Step
-from phaser.steps.contract import QualityStep, RecordChecks
+from phaser.steps.contract import QualityStep, RecordChecks, quality_failure
 from phaser.steps.ledger import Ledger
 from phaser.table import Table
 from phaser.table.values import missing_cells
@@ -71,7 +71,7 @@ class SparkRecordChecks(RecordChecks):
         failed = [r for r in Validation(steps_only, data).interrogate().steps if r.passed is False]
         for result in failed:
             if not (result.evaluated and result.per_row):
-                code, column, message = in_table._table_failure(result)
+                code, column, message = table_failure(result)
                 ledger.note(ERROR, message, code, column=column)
         if not any(result.evaluated and result.per_row for result in failed):
             return table
@@ -80,7 +80,7 @@ class SparkRecordChecks(RecordChecks):
 
         def work(part: Part, own: Table, ledger: Ledger) -> Table:
             results = [r for own in units.judge(shown(part)) for r in own if r.n_failed]
-            found = [in_table._events(r).with_columns(at=r.positions()) for r in results]
+            found = [events_of(r).with_columns(at=r.positions()) for r in results]
             if found:
                 rows = pl.concat(found).sort("at", maintain_order=True)
                 rows = rows.with_columns(row_num=part.numbers.gather(rows["at"]))
@@ -131,6 +131,6 @@ class SparkQuality(QualityStep):
         found = data.quality(self.rules, ledger.reports[self])
         for rule, outcome in zip(self.rules, found.outcomes, strict=True):
             if outcome.passed is False and outcome.severity != INFO:
-                message = local._failure(rule, outcome)
+                message = quality_failure(rule, outcome)
                 ledger.note(ERROR if outcome.blocks else WARNING, message, "quality")
         return table

@@ -34,7 +34,7 @@ def sort_by(step: BuiltinStep, table: SparkTable, ledger: SparkLedger) -> SparkT
         keys = []
         if name in loans.cells:
             try:
-                found = table_steps._typed_keys(loans.lent_to(part).table(), name)
+                found = table_steps.typed_keys(loans.lent_to(part).table(), name)
             except Unmeasurable as error:
                 raise sql_steps.refusal(f"The rows cannot be sorted by {name!r}", error) from None
             keys = [pl.concat(key).head(part.frame.height) for key in found]

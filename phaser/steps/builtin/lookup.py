@@ -36,7 +36,7 @@ def lookup(source: str | Extra, on: Columns) -> Step:
     name, keys = name_of(source), names_of("lookup", on)
 
     def apply(table: Table, ledger: Ledger) -> Table:
-        side = _side_table(name, ledger.context.get_source(name), keys).assuming(keys)
+        side = side_table(name, ledger.context.get_source(name), keys).assuming(keys)
         try:
             theirs = headers_of(side, keys)
         except TableError as error:
@@ -65,7 +65,7 @@ def knowing(origin: Origin, context: Context, name: str, side: Table, added: lis
     return replace(origin, conventions={**origin.conventions, **notes}) if notes else origin
 
 
-def _side_table(name: str, data: object, keys: list[str]) -> Table:
+def side_table(name: str, data: object, keys: list[str]) -> Table:
     if not isinstance(data, Mapping):
         return Table.of(frame_of(data))
     for key in data if len(keys) > 1 else ():
