@@ -56,6 +56,12 @@ def is_rejects_csv(source: Source) -> bool:
     return _NAME in source.start(_LOOK).partition(b"\n")[0]
 
 
+def is_emptied(source: Source) -> bool:
+    """Whether it is a rejects file with nothing left but its header."""
+    header, _, rest = source.start(_LOOK).partition(b"\n")
+    return _NAME in header and source.size <= _LOOK and not rest.strip(b",; \t\r\n")
+
+
 def _sheets_if_marked(source: Source) -> int:
     """How many sheets a workbook has, or 0 if it lacks our column's name."""
     damage = BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError

@@ -14,12 +14,13 @@ from phaser.formats.base import Request
 from phaser.formats.feed_back import Note, is_rejects, notes_of
 from phaser.formats.files import read_table
 from phaser.formats.rejects import ADDED, ENTRY, TYPES
-from phaser.formats.rejects_signs import might_be_rejects
+from phaser.formats.rejects_signs import is_emptied, might_be_rejects
 from phaser.formats.source import Source, is_file_source
 from phaser.phase.plan import PhasePlan
-from phaser.pipeline.batch import Found
+from phaser.pipeline.batch import Found, files_of, is_many
 from phaser.pipeline.job import RECORD, Feed, Files, Node
 from phaser.pipeline.outline import outline
+from phaser.pipeline.parts import stands_for_a_file
 from phaser.pipeline.wiring import needed_sources
 
 # Phases that were given no name get these, in every pipeline.
@@ -57,11 +58,11 @@ def reentered(nodes: list[Node], request_for: Callable[[list[PhasePlan]], Reques
             nodes = [replace(n, feed=feed) if n is node else n for n in nodes]
         chain = _from(nodes, name)
         files = _files(feed)
-        found = [_place(file, feed, chain) for file in files]
+        found = [_place(file, feed, chain) for file in _with_rows(files)]
         if len({entry.name for entry, _ in found}) > 1:
             raise _refusal(files[0], "the files that are read with it belong in another phase")
         if found and (entry := found[0][0]) is not chain[0]:
-            if isinstance(feed.source, Files | Found) or not files[0].path:
+            if not _is_named(feed.source, files):
                 # Anybody can write a note, so only the one who names the file can vouch for it.
                 raise _refusal(
                     files[0],
@@ -86,13 +87,33 @@ def _is_on_disk(source: Any) -> bool:
 
 
 def _files(feed: Feed) -> list[Source]:
-    given = feed.source if isinstance(feed.source, Files) else [feed.source]
+    given: Sequence[Any] = feed.source if isinstance(feed.source, Files) else [feed.source]
+    if isinstance(feed.source, str | os.PathLike) and is_many(feed.source):
+        # On Spark they are one table.
+        with suppress(PhaserError, OSError):
+            given = files_of(feed.source)
     return [
         Source.of(source)
         for source in given
         if isinstance(source, Source)
         or (isinstance(source, str | os.PathLike) and os.path.isfile(source))  # noqa: PTH113
     ]
+
+
+def _is_named(source: Any, files: list[Source]) -> bool:
+    """Whether the user gave the file's own path, or that of a folder of its parts."""
+    paths = [file.path for file in files if file.path]
+    if isinstance(source, Files | Found) or not paths:
+        return False
+    many = isinstance(source, str | os.PathLike) and is_many(source)
+    return not many or stands_for_a_file(Path(source), paths)
+
+
+def _with_rows(files: list[Source]) -> list[Source]:
+    """Of several rejects files, one whose rows were all deleted does not say where they go."""
+    with suppress(PermissionError):
+        return [file for file in files if len(files) == 1 or not is_emptied(file)] or files
+    return files
 
 
 def _place(file: Source, feed: Feed, chain: list[Node]) -> tuple[Node, Note]:

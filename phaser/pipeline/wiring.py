@@ -12,6 +12,7 @@ from phaser.formats.staging import is_stream
 from phaser.phase import Phase
 from phaser.phase.plan import PhasePlan
 from phaser.pipeline.job import Job
+from phaser.pipeline.parts import holds_only_parts
 from phaser.pipeline.workdir import is_inside
 from phaser.steps.columns import ColumnsStep
 
@@ -101,8 +102,13 @@ def check_sources(phases: Sequence[PhasePlan], files: Iterable[str], preset: Ite
         )
 
 
-def check_paths(job: Job, names: Sequence[str], sources: Sequence[Path]) -> None:
-    """Refuse paths that would make one file replace another. `names` are the working files."""
+def check_paths(
+    job: Job, names: Sequence[str], sources: Sequence[Path], *, in_parts: bool = False
+) -> None:
+    """Refuse paths that would make one file replace another. `names` are the working files.
+
+    With `in_parts`, an output is a folder of parts, and may replace another.
+    """
     if job.working_dir and job.working_dir.is_file():
         raise PhaserError(
             f"The working directory {str(job.working_dir)!r} is a file. "
@@ -126,11 +132,13 @@ def check_paths(job: Job, names: Sequence[str], sources: Sequence[Path]) -> None
     folder = (job.working_dir or Path()).resolve()
     taken = dict.fromkeys((folder / name for name in names), "is one of the run's working files")
     kept = _files_to_keep(job, sources)
+    kept |= {path.parent: what for path, what in kept.items() if in_parts}
     outputs = [output for output in job.outputs() if not is_stream(output)]
     files = {*taken, *(output.resolve() for output in outputs)}
     for output in outputs:
         why = taken.get(output.resolve())
-        if output.is_dir() or (job.working_dir and folder.is_relative_to(output.resolve())):
+        is_folder = output.is_dir() and not (in_parts and holds_only_parts(output))
+        if is_folder or (job.working_dir and folder.is_relative_to(output.resolve())):
             why = "is a folder"
         elif file := _file_above(output, files):
             why = f"cannot be made, since {str(file)!r} is a file and not a folder"

@@ -13,6 +13,7 @@ from pathlib import Path, PurePath
 from phaser.errors import PhaserError
 from phaser.formats.staging import TEMPORARY, Staging
 from phaser.pipeline.job import RECORD, REJECTS
+from phaser.pipeline.parts import is_parts_folder, parts_in
 
 PRIVATE = ".phaser"
 # Names go in here before their files exist, so that even a killed run's files are known as ours.
@@ -52,7 +53,7 @@ class WorkingDirectory:
 
     def _note_checksums(self) -> None:
         """Rejects are made to be edited, and a file's time is too coarse to show every edit."""
-        names = [n for n in self.written if n.endswith(REJECTS) and (self.path / n).is_file()]
+        names = _files(self.path, filter(_is_rejects, self.written))
         if sums := {name: _digest(self.path / name) for name in names}:
             self.claim(_CHECKSUMS).write_text(json.dumps(sums), encoding="utf-8")
 
@@ -78,7 +79,9 @@ class WorkingDirectory:
 
     def archive(self) -> dict[Path, Path]:
         """Move the last run's files to a dated folder. Returns where each now is."""
-        names = [name for name in _owned(self.path) if (self.path / name).is_file()]
+        ours = _owned(self.path)
+        names = _files(self.path, ours)
+        folders = [name for name in ours if is_parts_folder(self.path / name)]
         moved = {}
         if names:
             when = datetime.fromtimestamp(max((self.path / name).stat().st_mtime for name in names))
@@ -92,6 +95,12 @@ class WorkingDirectory:
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 old = (self.path / name).resolve()
                 moved[old] = (self.path / name).rename(folder / name)
+            # A folder of parts takes along what else is in it, since its name is needed.
+            for name in folders:
+                (folder / name).mkdir(parents=True, exist_ok=True)
+                for other in (self.path / name).iterdir():
+                    other.rename(folder / name / other.name)
+                (self.path / name).rmdir()
         (self.path / _JOURNAL).unlink(missing_ok=True)
         return moved
 
@@ -111,8 +120,10 @@ class WorkingDirectory:
             p for p in self.path.iterdir() if _DATED.fullmatch(p.name) and (p / _JOURNAL).exists()
         )
         for folder in runs[: max(len(runs) - keep, 0)]:
-            edited = _edited(folder)
-            files = [folder / name for name in [*_owned(folder), _JOURNAL] if name not in edited]
+            # A part that was edited is of use only with the others.
+            edited = {PurePath(name).parts[0] for name in _edited(folder)}
+            names = [*_files(folder, _owned(folder)), _JOURNAL]
+            files = [folder / name for name in names if PurePath(name).parts[0] not in edited]
             if in_use.isdisjoint(file.resolve() for file in files):
                 for file in files:
                     file.unlink(missing_ok=True)
@@ -123,7 +134,7 @@ class WorkingDirectory:
 
 def _edited(folder: Path) -> list[str]:
     """Files changed since their run ended, as rejects are when someone corrects them."""
-    times = {n: (folder / n).stat().st_mtime_ns for n in _owned(folder) if (folder / n).is_file()}
+    times = {n: (folder / n).stat().st_mtime_ns for n in _files(folder, _owned(folder))}
     sums = {}
     with suppress(OSError, ValueError):
         sums = json.loads((folder / _CHECKSUMS).read_bytes())
@@ -132,9 +143,22 @@ def _edited(folder: Path) -> list[str]:
         if name in sums:
             return bool(_digest(folder / name) != sums[name])
         # The record is written last. Without it the run was killed, and there is no telling.
-        return times[name] > times[RECORD] if RECORD in times else name.endswith(REJECTS)
+        return times[name] > times[RECORD] if RECORD in times else _is_rejects(name)
 
     return [name for name in times if not name.startswith(PRIVATE) and changed(name)]
+
+
+def _is_rejects(name: str) -> bool:
+    return PurePath(name).parts[0].endswith(REJECTS)
+
+
+def _files(folder: Path, names: Iterable[str]) -> list[str]:
+    """Those that exist. A run on Spark has a folder of parts under each name."""
+    found = []
+    for name in names:
+        path = folder / name
+        found += [name] if path.is_file() else [f"{name}/{part.name}" for part in parts_in(path)]
+    return list(dict.fromkeys(found))
 
 
 def _digest(path: Path) -> str:

@@ -22,7 +22,7 @@ from phaser.pipeline.step_result import OUTCOMES, StepResult, with_total
 from phaser.pipeline.wiring import check_paths
 from phaser.pipeline.writer import Writer
 from phaser.policy import too_many_rejected
-from phaser.spark.folders import FolderDirectory, holds_only_parts
+from phaser.spark.folders import FolderDirectory
 from phaser.spark.ledger import SparkLedger
 from phaser.spark.part import Part
 from phaser.spark.reading import SparkFeed
@@ -96,11 +96,7 @@ class SparkRun(Run):
 
     def execute(self) -> Any:
         names, job = self._job.file_names(), self._job
-        ours = [p for p in job.outputs() if p.is_dir() and holds_only_parts(p)]
-        nodes = [
-            replace(n, target=None) if n.target and n.target.path in ours else n for n in job.nodes
-        ]
-        check_paths(replace(job, nodes=nodes), names, self._inputs.paths())
+        check_paths(job, names, self._inputs.paths(), in_parts=True)
         with self._folder.locked() if self._folder else nullcontext():
             if self._folder:
                 self._folder.check_free(names)
