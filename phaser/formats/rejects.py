@@ -55,13 +55,21 @@ def without_apostrophes(text: pl.Series) -> pl.Series:
     return text.str.slice(1).zip_with(text.str.contains(f"^'{_FORMULA}").fill_null(False), text)
 
 
-def rejects_table(rows: Table, problems: Problems, conventions: Mapping[str, Any]) -> Table:
-    """`rows` as text, with the reasons that the events in `problems` give for each."""
+def rejects_table(
+    rows: Table,
+    problems: Problems,
+    conventions: Mapping[str, Any],
+    kinds: Mapping[str, str] | None = None,
+) -> Table:
+    """`rows` as text, with the reasons that the events in `problems` give for each.
+
+    If they are only some of the rejected rows, `kinds` are the `kinds_in` all.
+    """
     malformed = problems.rows("code", MALFORMED)
     note = {key: part for key, part in conventions.items() if key != FILES}
     if malformed.is_empty() and not rows.origin.semicolons:
         note.pop(RAW_TEXT, None)
-    if types := _types(rows):
+    if types := {name: kind for name, kind in (kinds or kinds_in(rows)).items() if kind != TEXT}:
         note[TYPES] = types
     last = rows.origin.last_number
     vary = any(_own_notes(chunk, types, malformed, last) is not None for chunk in rows.chunks)
@@ -100,7 +108,7 @@ def _reasons(problems: pl.DataFrame, numbers: pl.Series) -> pl.DataFrame:
     return numbers.to_frame("row_num").join(about, on="row_num", how="left", maintain_order="left")
 
 
-def _types(rows: Table) -> dict[str, str]:
+def kinds_in(rows: Table) -> dict[str, str]:
     """A column of mixed values has the kind of its first."""
     types = {}
     for name, dtype in rows.schema.items():
@@ -108,7 +116,7 @@ def _types(rows: Table) -> dict[str, str]:
         if varies(dtype):
             cells = (cell for c in rows.select([name]).chunks for cell in c.to_series().to_list())
             types[name] = kind_of(next((cell for cell in cells if cell is not None), None))
-    return {name: kind for name, kind in types.items() if kind != TEXT}
+    return types
 
 
 def _own_notes(
