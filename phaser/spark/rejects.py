@@ -12,7 +12,8 @@ from phaser.events import WARNING
 from phaser.formats.base import MALFORMED
 from phaser.formats.csv import CSV
 from phaser.formats.files import write_table
-from phaser.formats.rejects import READ_AS, rejects_table
+from phaser.formats.kinds import NULL
+from phaser.formats.rejects import READ_AS, kinds_in, rejects_table
 from phaser.policy import ON_ERROR_COLLECT
 from phaser.spark.accounts import Letter
 from phaser.spark.part import Part, blank_frame
@@ -26,6 +27,13 @@ _STAND_IN = pl.DataFrame(
 )
 
 
+class Written(NamedTuple):
+    """What a part made of its own rows."""
+
+    has_notes: bool
+    kinds: Mapping[str, str]
+
+
 class Rejects(NamedTuple):
     """What all parts must agree on, to write the same columns."""
 
@@ -33,6 +41,7 @@ class Rejects(NamedTuple):
     conventions: Mapping[str, Any]
     has_malformed: bool
     has_notes: bool = False
+    kinds: Mapping[str, str] | None = None
 
     def ledger_of(self, part: Part) -> Ledger:
         """The ledger that the phase would have kept for this part alone."""
@@ -55,14 +64,25 @@ class Rejects(NamedTuple):
         names = [*self.headers, PHASER_ROW_NUM]
         return pl.DataFrame([frame.get_column(n, default=nulls(n, frame.height)) for n in names])
 
-    def write(self, ledger: Ledger, path: Path) -> bool:
-        """Returns whether the part has notes on how to read it."""
+    def write(self, ledger: Ledger, path: Path) -> Written:
         if self.has_malformed:
             # With a row numbered 0 to stand for them, every part has their columns.
             ledger.malformed(_STAND_IN)
-        table = rejects_table(ledger.rejected_rows(), ledger.log.since(0), self.conventions)
+        rejected = ledger.rejected_rows()
+        kinds = self.kinds or kinds_in(rejected)
+        table = rejects_table(rejected, ledger.log.since(0), self.conventions, kinds)
         table = table.map(lambda rows: rows.filter(rows[PHASER_ROW_NUM] > 0))
         if self.has_notes and READ_AS not in table.headers:
             table = table.with_columns({READ_AS: table.split(filled_with("{}", table.height))})
         write_table(table, path, CSV)
-        return READ_AS in table.headers
+        return Written(READ_AS in table.headers, kinds)
+
+    def agreed(self, parts: Sequence[Written]) -> "Rejects | None":
+        """How to write the parts again, if they differ. A column's first value gives its kind."""
+        if all(part == parts[0] for part in parts):
+            return None
+        kinds = {
+            name: next((part.kinds[name] for part in parts if part.kinds[name] != NULL), NULL)
+            for name in parts[0].kinds
+        }
+        return self._replace(has_notes=any(part.has_notes for part in parts), kinds=kinds)

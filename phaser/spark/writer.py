@@ -27,7 +27,7 @@ from phaser.spark.folders import FolderStaging
 from phaser.spark.ledger import SparkLedger
 from phaser.spark.part import Part
 from phaser.spark.parts_folder import PartsFolder
-from phaser.spark.rejects import Rejects
+from phaser.spark.rejects import Rejects, Written
 from phaser.spark.table import SparkTable
 from phaser.table.text import as_text
 
@@ -69,7 +69,7 @@ class SparkWriter(Writer):
         )
         contract = node.dead_letters.contract if node.dead_letters else ""
 
-        def write(shared: Rejects, part: Part) -> bool:
+        def write(shared: Rejects, part: Part) -> Written:
             own = shared.ledger_of(part)
             if letters:
                 with letters.attempt(part.position) as path:
@@ -77,10 +77,10 @@ class SparkWriter(Writer):
             if rejects:
                 with rejects.attempt(part.position) as path:
                     return shared.write(own, path)
-            return False
+            return Written(False, {})
 
-        if len(set(table.ask(partial(write, shared)).values())) > 1:
-            table.ask(partial(write, shared._replace(has_notes=True)))
+        if agreed := shared.agreed(list(table.ask(partial(write, shared)).values())):
+            table.ask(partial(write, agreed))
         for folder in filter(None, (letters, rejects)):
             folder.finish()
 

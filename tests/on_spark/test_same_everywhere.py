@@ -144,6 +144,15 @@ def test_columns_and_types_that_differ_between_parts(spark):
     assert result.to_records()[0]["text"] == "6.0"
 
 
+def test_the_rejects_of_a_mixed_column(spark):
+    rows = [{"n": "x", "m": m} for m in (None, None, None, 1, 2, None, "a", "b", "c", 2.5)]
+    phase = Phase("P", columns=[IntColumn("n")])
+
+    result = same_everywhere(spark, [phase], [*rows, {"n": "1", "m": 1}], error_policy="drop_row")
+
+    assert result.rows_rejected == 10
+
+
 def test_sorting_and_dropping_duplicates(spark):
     @row_step
     def no_sevens(row):
