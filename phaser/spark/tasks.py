@@ -138,4 +138,6 @@ def free_released() -> None:
     while _RELEASED:
         # Spark's own cleaner would wait for Java's garbage collector. The session may be gone.
         with suppress(Exception):
-            _RELEASED.pop()._jdf.queryExecution().logical().rdd().unpersist(False)
+            rows = _RELEASED.pop()._jdf.queryExecution().logical().rdd()
+            # Their own `unpersist` would log a warning that they cannot be computed again.
+            rows.context().unpersistRDD(rows.id(), False)

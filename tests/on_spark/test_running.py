@@ -1,5 +1,6 @@
 """What only a run on Spark has: folders of parts, retries, refusals and bounded events."""
 
+import gc
 import json
 import threading
 from collections import defaultdict
@@ -96,6 +97,21 @@ def test_events_are_bounded_and_counts_are_not(spark, monkeypatch):
 
     assert runs[0].events.height == 40
     assert outcome(runs[0]) | {"events": None} == outcome(runs[1]) | {"events": None}
+
+
+def test_the_executors_let_go_of_a_run_whose_result_is_gone(spark):
+    from phaser.spark.tasks import free_released
+
+    def held():
+        gc.collect()
+        free_released()
+        return set(spark.sparkContext._jsc.getPersistentRDDs())
+
+    before = held()
+    result = Pipeline(source=ROWS, phases=[NUMBERS]).run(spark=spark)
+    assert held() - before
+    del result
+    assert not held() - before
 
 
 def test_the_report_reads_folders(spark):
