@@ -11,7 +11,7 @@ import polars as pl
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from phaser.events import DROPPED_ROW, FILTERED
+from phaser.events import DROPPED_ROW, FILTERED, EventLog
 from phaser.policy import ON_ERROR_STOP_NOW
 from phaser.spark.accounts import STRAYS, Account, Turn, Work, in_turn
 from phaser.spark.part import Part
@@ -149,7 +149,8 @@ class SparkLedger(Ledger):
     ) -> int:
         """Returns the count of rows rejected."""
         if not logged:
-            self.log.add_many(pl.concat([account.events for account in accounts.values()]))
+            # The executors' logs have worded them already.
+            EventLog.add_many(self.log, pl.concat([each.events for each in accounts.values()]))
         for account in accounts.values():
             self.unlisted.update({} if logged else account.unlisted)
             self.rows_failed += account.failed

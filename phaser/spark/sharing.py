@@ -10,6 +10,7 @@ from pyspark.sql import SparkSession
 
 from phaser.context import Context
 from phaser.errors import PhaserError
+from phaser.events import EventLog
 from phaser.extras import Extra
 from phaser.spark.shipping import loads, shipped, task_context
 from phaser.steps.base import BuiltinStep, FunctionStep, Step
@@ -45,6 +46,7 @@ class Shared:
         self._step = name
         self._settings = context.working_dir, context.error_policy, context.verbose
         self._with_semicolons = context.with_semicolons
+        self._log = _blank(context.log)
         outputs, sources = (step.extra_outputs, step.extra_sources) if step else ((), ())
         self._outputs = {output: _emptied(name, context.extras[output]) for output in outputs}
         variables: Mapping[str, Any] = {}
@@ -74,6 +76,7 @@ class Shared:
         context.restart({}, {})
         context.working_dir, context.error_policy, context.verbose = self._settings
         context.with_semicolons = self._with_semicolons
+        context.log = _blank(self._log)
         context.variables, context.extras = self._given
         for name, extra in self._outputs.items():
             context.extras[name] = extra.holding(_watched(extra.data))
@@ -96,6 +99,13 @@ class Shared:
             what = "it waits to write until the run has passed, which workers cannot do"
             raise refusal(self._step, what, "Write result.to_spark() after the run.")
         return {name: _additions(self._step, name, extras[name].data) for name in self._outputs}
+
+
+def _blank(log: EventLog) -> EventLog:
+    """An empty log that words its events as this one does: for YAML, say."""
+    other = copy(log)
+    EventLog.__init__(other)
+    return other
 
 
 def _may_ask_for_any(step: Step) -> bool:

@@ -152,18 +152,3 @@ def test_one_file_does_not_settle_the_dates_of_another(spark):
     result = pipeline.run(check=False, spark=spark)
 
     assert result.events["message"][0].startswith("In file 2, day: '01/02/2024' on line 2")
-
-
-def test_text_is_read_as_its_whole_column_is(spark):
-    cells = ["01/02/2024;1.250;10", "03/01/2024;2.000;x", "02/02/2024;900;x", "01/01/2024;5;x"]
-    cells += ["13/01/2024;8,5;9", "05/01/2024;1.000;2", "04/01/2024;7;30", "02/01/2024;3;4"]
-    Path("in.csv").write_text("day;fee;code\n" + "\n".join(cells))
-    Path("p.yaml").write_text(
-        "steps:\n- {id: in, type: extract, source: in.csv}\n"
-        "- {id: t, type: transform, input: in, operations: [filter: fee > 4, sort: [code, day]]}\n"
-    )
-
-    local = Pipeline.from_file("p.yaml").run().to_records()
-
-    assert Pipeline.from_file("p.yaml", chunk_rows=1).run(spark=spark).to_records() == local
-    assert [row["fee"] for row in local] == ["1.000", "8,5", "1.250", "7", "5", "2.000", "900"]

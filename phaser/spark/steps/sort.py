@@ -14,6 +14,7 @@ from phaser.spark.part import Part
 from phaser.spark.sharing import refusal
 from phaser.spark.table import SparkTable
 from phaser.steps.base import BuiltinStep
+from phaser.table.native import native
 from phaser.table.values import missing_cells
 
 
@@ -26,9 +27,8 @@ def sort_by(step: BuiltinStep, table: SparkTable, ledger: SparkLedger) -> SparkT
         if typed.schema[name] == pl.Object or typed.schema[name].is_nested():
             raise _unsortable(step, table, name)
     by_value = names if step.options.get("numerals_as_numbers") else []
-    loans = loans_for(
-        with_plain_types(table, by_value) if by_value else typed, {n: n for n in by_value}
-    )
+    typed = with_plain_types(table, names) if by_value else typed
+    loans = loans_for(typed, {name: name for name in by_value})
 
     def keys_of(part: Part, name: str) -> list[pl.Series]:
         keys = []
@@ -38,7 +38,7 @@ def sort_by(step: BuiltinStep, table: SparkTable, ledger: SparkLedger) -> SparkT
             except Unmeasurable as error:
                 raise sql_steps.refusal(f"The rows cannot be sorted by {name!r}", error) from None
             keys = [pl.concat(key).head(part.frame.height) for key in found]
-        keys = keys or [part.frame[name].alias("")]
+        keys = keys or [native(part.frame[name].alias(""))]
         return [pl.select(pl.when(~missing_cells(key)).then(key)).to_series() for key in keys]
 
     rows = keyed(typed, lambda part: [key for name in names for key in keys_of(part, name)])
