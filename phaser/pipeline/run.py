@@ -182,7 +182,7 @@ class Run:
         self._stage = node.name
         rejected = result.rows_rejected
         read = result.rows_read + (inputs[_ROWS].origin.last_number if node.feed else 0)
-        run = PhaseRun(
+        run = self._new_phase_run(
             node.plan,
             inputs.pop(_ROWS),
             context,
@@ -202,12 +202,18 @@ class Run:
         finally:
             for name in inputs:
                 del context.extras[name]
-            quarantines = node.dead_letters is not None
-            result.phases.append(
-                StepResult.of(run, quarantines, finished, sources=sources, final=node.is_final)
-            )
+            result.phases.append(self._step_result(node, run, finished, sources))
             writer.write_rejects(node, run, variables)
         return run
+
+    def _new_phase_run(self, *given: Any, **options: Any) -> PhaseRun:
+        return PhaseRun(*given, **options)
+
+    def _step_result(
+        self, node: Node, run: PhaseRun, finished: bool, sources: list[dict[str, Any]]
+    ) -> StepResult:
+        quarantines = node.dead_letters is not None
+        return StepResult.of(run, quarantines, finished, sources=sources, final=node.is_final)
 
     def _read(
         self, node: Node, inputs: dict[str, Table]

@@ -20,8 +20,6 @@ from phaser.pipeline.job import Feed, Job, Node
 from phaser.pipeline.run import Run
 from phaser.pipeline.step_result import OUTCOMES, StepResult, with_total
 from phaser.pipeline.wiring import check_paths
-from phaser.pipeline.writer import Writer
-from phaser.policy import too_many_rejected
 from phaser.spark.folders import FolderDirectory
 from phaser.spark.ledger import SparkLedger
 from phaser.spark.part import Part
@@ -32,7 +30,6 @@ from phaser.spark.steps import SparkColumns, on_spark, steps_on_spark
 from phaser.spark.tasks import free_released, require_classic
 from phaser.spark.writer import SparkWriter
 from phaser.steps.columns import ColumnsStep
-from phaser.table import PHASER_ROW_NUM, Table
 
 
 class SparkPhaseRun(PhaseRun):
@@ -106,43 +103,17 @@ class SparkRun(Run):
         free_released()
         return self.result
 
-    def _run_phase(self, node: Node, writer: Writer, inputs: dict[str, Table]) -> PhaseRun:
-        context, result = self._context, self.result
-        malformed, sources = self._read(node, inputs)
-        self._stage = node.name
-        rejected = result.rows_rejected
-        read = result.rows_read + (inputs[""].origin.last_number if node.feed else 0)
-        run = SparkPhaseRun(
-            node.plan,
-            inputs.pop(""),
-            context,
-            dry_run=result.dry_run,
-            progress=self._job.progress,
-            run_limit=lambda more: too_many_rejected(rejected + more, read, self._job.max_rejected),
-        )
-        for name, table in inputs.items():
-            context.set_source(name, table.frame().drop(PHASER_ROW_NUM))
-            context.with_semicolons.update([name] * table.origin.semicolons)
-        given = self._given
-        variables = [n for n, v in context.variables.items() if n not in given or given[n] is not v]
-        finished = False
-        try:
-            run.execute(malformed)
-            finished = True
-        finally:
-            for name in inputs:
-                del context.extras[name]
-            step = self._step_result(node, run, finished, sources=sources, final=node.is_final)
-            result.phases.append(step)
-            writer.write_rejects(node, run, variables)
-        return run
+    def _new_phase_run(self, *given: Any, **options: Any) -> PhaseRun:
+        return SparkPhaseRun(*given, **options)
 
     def _snapshot(self, node: Node, run: PhaseRun) -> Any:
         """No run resumes from folders."""
 
-    def _step_result(self, node: Node, run: PhaseRun, finished: bool, **more: Any) -> StepResult:
+    def _step_result(
+        self, node: Node, run: PhaseRun, finished: bool, sources: list[dict[str, Any]]
+    ) -> StepResult:
         """The outcomes come from counts, since the driver may not have every event."""
-        step = StepResult.of(run, bool(node.dead_letters), finished, **more)
+        step = super()._step_result(node, run, finished, sources)
         ledger, result = cast(SparkLedger, run.ledger), cast(SparkResult, self.result)
         result.unlisted += ledger.unlisted
         result.rows_reported_again += ledger.rows_reported_again
