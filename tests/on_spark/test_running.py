@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from engines import outcome, rows_in, run_on
+from engines import outcome, rows_in, run_on, same_everywhere
 
 from phaser import (
     DataException,
@@ -47,10 +47,11 @@ def test_a_task_that_fails_once_counts_once(spark):
         return row
 
     phase = Phase("P", [flaky], [IntColumn("n")], extra_outputs=[ExtraRecords("seen")])
-    runs = [run_on(e, spark, [phase], ROWS, error_policy="drop_row") for e in ("spark", "memory")]
+
+    result = same_everywhere(spark, [phase], ROWS, error_policy="drop_row")
 
     assert any(failures.iterdir())
-    assert outcome(runs[0]) == outcome(runs[1])
+    assert len(result.extras["seen"]) == result.rows_written == 8
 
 
 def test_folders_are_replaced_whole_and_kept_on_failure(spark):
