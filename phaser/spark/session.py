@@ -15,6 +15,11 @@ from phaser.spark.tasks import without_pandas_warning
 
 @contextmanager
 def session_on(master: str, name: str) -> Iterator[SparkSession]:
+    if not master.startswith(("local", "spark", "k8s", "yarn")):
+        raise PhaserError(
+            f"--spark is {master!r}, which is no Spark master. Give local[4] for four cores of "
+            "this machine, spark://HOST:7077, k8s://URL or yarn."
+        )
     home = os.environ.get("JAVA_HOME")
     if not shutil.which("java", path=Path(home, "bin") if home else None):
         raise PhaserError("Spark needs Java 17, and there is no java in JAVA_HOME or on the PATH.")

@@ -26,11 +26,16 @@ _TOKEN = secrets.token_hex(16)
 
 def require_classic(session: object) -> None:
     if not isinstance(session, SparkSession):
-        raise PhaserError(f"spark= needs a SparkSession, not {session!r}.")
+        raise PhaserError(
+            f"spark= needs a SparkSession, not {session!r}. "
+            "Start one with SparkSession.builder.master(...).getOrCreate()."
+        )
     if type(session).__module__.startswith("pyspark.sql.connect"):
         raise PhaserError(
             "phaser cannot work through Spark Connect. Start the session with a master."
         )
+    if session.sparkContext._jsc is None:
+        raise PhaserError("This Spark session has been stopped. Start another.")
 
 
 def mapped(

@@ -7,8 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from engines import rows_in
 from spark_sessions import CLUSTER, ENVIRONMENT
+
+from phaser import PhaserError, Pipeline
 
 HELPERS = """\
 from functools import cache
@@ -52,6 +55,22 @@ class Numbers(Pipeline):
     error_policy = "drop_row"
     chunk_rows = 10
 """
+
+
+def test_a_stopped_session_is_refused_before_any_work(spark, spark_sessions):
+    spark_sessions.stop()
+
+    with pytest.raises(PhaserError, match="has been stopped"):
+        Pipeline("work", [{"n": 1}]).run(spark=spark)
+
+    assert not Path("work").exists()
+
+
+def test_a_master_that_is_misspelt(spark_sessions):
+    from phaser.spark.session import session_on
+
+    with pytest.raises(PhaserError, match=r"Give local\[4\]"), session_on("locl", "job"):
+        pass
 
 
 def test_the_command_line_on_a_cluster_whose_worker_dies_once(spark_sessions):

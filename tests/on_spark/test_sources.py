@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 from engines import assert_same, outcome, rows_in, same_everywhere
 
-from phaser import DateColumn, IntColumn, Phase, Pipeline, row_step
+from phaser import DateColumn, IntColumn, Phase, PhaserError, Pipeline, row_step
 
 
 def messy(seed, ending="\n"):
@@ -79,6 +79,19 @@ def test_parquet_and_frames(spark):
     assert pl.read_parquet("out.parquet/*").rows() == expected.rows()
     assert pl.DataFrame(result.to_spark().toArrow()).rows() == expected.rows()
     assert result.to_spark().columns == TYPED.columns
+
+
+def test_types_that_polars_lacks_are_read_as_text(spark):
+    frame = spark.sql("""SELECT parse_json('{"a": 1}') AS v, array(INTERVAL 2 MONTH) AS i""")
+
+    rows = Pipeline(source=frame).run(spark=spark).to_records()
+
+    assert rows == [{"v": '{"a":1}', "i": "[INTERVAL '2' MONTH]"}]
+
+
+def test_a_stream_is_refused(spark):
+    with pytest.raises(PhaserError, match="foreachBatch"):
+        Pipeline(source=spark.readStream.format("rate").load()).run(spark=spark)
 
 
 def test_an_empty_frame_keeps_its_columns(spark):

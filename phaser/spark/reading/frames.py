@@ -7,9 +7,10 @@ import polars as pl
 from pyspark import TaskContext
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_schema
 
-from phaser.errors import TableError, listing
+from phaser.errors import PhaserError, TableError, listing
 from phaser.formats.base import Loaded
 from phaser.spark.part import Made
 from phaser.spark.reading.pieces import PART_BYTES, part_rows, parts_of, shifted
@@ -24,9 +25,9 @@ def table_of(frame: DataFrame, chunk_rows: int = CHUNK_ROWS) -> SparkTable:
     if twice := {name for name in names if names.count(name) > 1}:
         message = f"The frame has two columns named {listing(twice)}. Rename one."
         raise TableError(message, code="duplicate_column")
-    # Spark would take a dot in a name for a field, and `a` for `A`.
-    plain = frame.toDF(*(f"c{index}" for index in range(len(names))))
-    store = stored(plain, partial(_read, names, chunk_rows))
+    if frame.isStreaming:
+        raise PhaserError("The frame is a stream. Run on each of its batches, with foreachBatch.")
+    store = stored(_plain(frame), partial(_read, names, chunk_rows))
     heights = {at: piece.height for at, piece in store.reports.items()}
     origin = Origin(last_number=sum(heights.values()), chunk_rows=chunk_rows)
     if not heights:
@@ -41,7 +42,26 @@ def table_of(frame: DataFrame, chunk_rows: int = CHUNK_ROWS) -> SparkTable:
 
 def schema_of(frame: DataFrame) -> dict[str, pl.DataType]:
     zone = frame.sparkSession.conf.get("spark.sql.session.timeZone")
-    return dict(pl.DataFrame(to_arrow_schema(frame.schema, timezone=zone).empty_table()).schema)
+    empty = to_arrow_schema(_plain(frame).schema, timezone=zone).empty_table()
+    return dict(zip(frame.columns, pl.DataFrame(empty).dtypes, strict=True))
+
+
+def _plain(frame: DataFrame) -> DataFrame:
+    """With columns named by position: Spark would take a dot for a field, and `a` for `A`."""
+    frame = frame.toDF(*(f"c{index}" for index in range(len(frame.columns))))
+    foreign = [field.name for field in frame.schema if _is_foreign(field.dataType)]
+    return frame.withColumns({n: F.col(n).cast("string") for n in foreign}) if foreign else frame
+
+
+def _is_foreign(kind: T.DataType) -> bool:
+    """Polars has no type for it, or would show only its bytes."""
+    if isinstance(kind, T.StructType):
+        return any(_is_foreign(field.dataType) for field in kind)
+    if isinstance(kind, T.MapType):
+        return _is_foreign(kind.keyType) or _is_foreign(kind.valueType)
+    if isinstance(kind, T.ArrayType):
+        return _is_foreign(kind.elementType)
+    return isinstance(kind, T.VariantType | T.YearMonthIntervalType | T.CalendarIntervalType)
 
 
 def _read(names: list[str], chunk_rows: int, batches: Batches) -> Iterator[tuple[int, Made]]:
