@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from contextvars import copy_context
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import polars as pl
 
@@ -28,6 +28,7 @@ from phaser.pipeline.reentry import entry_note
 from phaser.pipeline.result import PipelineResult
 from phaser.pipeline.snapshot import Snapshot, part_name
 from phaser.pipeline.workdir import WorkingDirectory
+from phaser.steps.ledger import Ledger
 from phaser.table import Table
 from phaser.table.records import numbered
 
@@ -93,11 +94,7 @@ class Writer:
         if not ledger.rejected or not self._folder:
             return
         problems = ledger.log.since(ledger.start)
-        conventions = {**ledger.entry.origin.conventions, **run.result.inferred}
-        warned = ledger.log.warned_of_a_row(before=ledger.start)
-        conventions[ENTRY] = entry_note(
-            self._job.nodes, node, conventions.get(ENTRY, {}), variables, warned
-        )
+        conventions = self._rejects_note(node, ledger, variables)
 
         def write(path: Path) -> None:
             write_table(rejects_table(ledger.rejected_rows(), problems, conventions), path, CSV)
@@ -105,6 +102,13 @@ class Writer:
         # Spelling a user's objects runs their code, which belongs on their thread.
         plain = pl.Object not in ledger.entry.schema.values() and not ledger.added
         self._publish(node.rejects_name, write, plain and ledger.rejected > _BACKGROUND_ROWS)
+
+    def _rejects_note(self, node: Node, ledger: Ledger, variables: Sequence[str]) -> dict[str, Any]:
+        """What a run needs to know, to take the rejected rows back in."""
+        conventions: dict[str, Any] = {**ledger.entry.origin.conventions, **ledger.inferred}
+        warned = ledger.log.warned_of_a_row(before=ledger.start)
+        earlier = conventions.get(ENTRY, {})
+        return conventions | {ENTRY: entry_note(self._job.nodes, node, earlier, variables, warned)}
 
     def write_extra(self, extra: Extra) -> None:
         if self._folder:

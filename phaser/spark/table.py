@@ -154,7 +154,7 @@ class SparkTable:
 
         origin = self.blank().table().renumbered().origin
         known = replace(self.origin, last_number=self.height, conventions=origin.conventions)
-        return self.changed(change, origin=known)
+        return self.changed(change, origin=replace(known, renumberings=origin.renumberings))
 
     def tightened(self) -> Self:
         """Absent cells as nulls, and native types wherever they now fit."""

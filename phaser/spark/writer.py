@@ -16,12 +16,10 @@ from phaser.formats.files import write_table
 from phaser.formats.json import JSON_LINES
 from phaser.formats.parquet import PARQUET
 from phaser.formats.registry import GZIP
-from phaser.formats.rejects import ENTRY
 from phaser.formats.staging import Staging
 from phaser.phase.execute import PhaseRun
 from phaser.pipeline.dead_letters import write_dead_letters
 from phaser.pipeline.job import Node
-from phaser.pipeline.reentry import entry_note
 from phaser.pipeline.writer import Writer
 from phaser.spark.folders import FolderStaging
 from phaser.spark.ledger import SparkLedger
@@ -58,13 +56,9 @@ class SparkWriter(Writer):
         if not homes or not (letters or rejects):
             return
         table = ledger.rejected_parts()
-        conventions = {**table.origin.conventions, **ledger.inferred}
-        conventions[ENTRY] = entry_note(
-            self._job.nodes, node, conventions.get(ENTRY, {}), variables
-        )
         shared = Rejects(
             list(table.schema | ledger.stray_columns),
-            conventions,
+            self._rejects_note(node, ledger, variables),
             ledger.has_malformed,
         )
         contract = node.dead_letters.contract if node.dead_letters else ""
