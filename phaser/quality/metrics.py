@@ -1,9 +1,7 @@
 """The built-in measurements. Each takes a rule's options and the columns that it names."""
 
-import math
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from fractions import Fraction
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -11,6 +9,7 @@ import polars as pl
 from phaser.columns.survey import Survey
 from phaser.columns.unconverted import read_numbers
 from phaser.errors import TableError
+from phaser.quality.totals import Subtotal, combined, subtotal
 from phaser.rules import AllowedValues, Pattern, Rule, Unique, failures
 from phaser.table import Table
 from phaser.table.native import native
@@ -143,40 +142,21 @@ def as_numbers(values: pl.Series, survey: Survey | None = None) -> pl.Series:
     return numbers.alias(values.name)
 
 
+def aggregated(name: str, column: str, parts: Iterable[Subtotal]) -> Measure:
+    parts = [part for part in parts if part.height]
+    if not parts and name != "sum":
+        raise Unmeasurable(f"column {column!r} has no values, so it has no {name}")
+    if (found := combined(name, parts)) is None:
+        raise Unmeasurable(f"the {name} of column {column!r} is not finite")
+    return Measure(found)
+
+
 def _aggregate(name: str) -> Metric:
     def measure(options: Options, frame: pl.DataFrame) -> Measure:
         numbers = as_numbers(frame.to_series())
-        numbers = numbers.filter(~missing_cells(numbers))
-        if numbers.is_empty() and name != "sum":
-            raise Unmeasurable(f"column {numbers.name!r} has no values, so it has no {name}")
-        exact = not numbers.dtype.is_float()
-        if exact and name in ("sum", "mean"):
-            found = _exact_sum(numbers)
-        else:
-            found = getattr(numbers if exact else as_float64(numbers), name)()
-        if not exact and not math.isfinite(found):
-            raise Unmeasurable(f"the {name} of column {numbers.name!r} is not finite")
-        if not exact:
-            return Measure(found)
-        ratio = Fraction(found) / (len(numbers) if name == "mean" else 1)
-        return Measure(int(ratio) if ratio.denominator == 1 and name != "mean" else float(ratio))
+        return aggregated(name, numbers.name, [subtotal(name, numbers)])
 
     return Metric(measure, ("column",), (("column",),))
-
-
-def _exact_sum(numbers: pl.Series) -> Any:
-    """Of whole numbers or decimals, with no nulls. Polars' own sums wrap around or overflow."""
-    if numbers.dtype.is_integer() and numbers.dtype not in (pl.Int128, pl.UInt128):
-        return numbers.cast(pl.Int128).sum()
-    if numbers.dtype.is_decimal():
-        with suppress(pl.exceptions.ComputeError):
-            return numbers.sum()
-    return sum(map(Fraction, numbers.to_list()))
-
-
-def as_float64(floats: pl.Series) -> pl.Series:
-    # By way of text, a 32-bit 0.1 stays 0.1.
-    return floats if floats.dtype == pl.Float64 else floats.cast(pl.String).cast(pl.Float64)
 
 
 COUNTS_BY_ROW = ("null_rate", "null_count", "value_count", "invalid_count")

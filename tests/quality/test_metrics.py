@@ -122,3 +122,10 @@ def test_metrics_agree_with_plain_python_however_the_values_are_held(values, hel
     cells = ["" if v is None else str(v) for v in values] if held == "text" else values
     dtype = {"typed": pl.Int64, "text": pl.String, "objects": pl.Object}[held]
     assert {rule: outcome(cells, dtype, rule=rule).observed for rule in expected} == expected
+
+
+@given(st.lists(st.integers(-(10**14), 10**14), min_size=1), st.integers(0, 20))
+def test_amounts_add_up_to_their_control_total(units, places):
+    amounts = [float(Decimal(unit).scaleb(-places)) for unit in units]
+    total = float(Decimal(sum(units)).scaleb(-places))
+    assert outcome(amounts, rule="sum", mustBe=total).observed == total

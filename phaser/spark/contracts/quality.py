@@ -1,12 +1,9 @@
-"""Quality rules. Rows at fault are counted in each part; Spark works out the aggregates."""
+"""Quality rules. Each part counts its rows at fault, and works out its subtotals."""
 
-import math
 from collections.abc import Sequence
-from fractions import Fraction
 from functools import cached_property
 
 import polars as pl
-from pyspark.errors import ArithmeticException
 from pyspark.sql import functions as F
 
 from phaser.columns.unconverted import survey_of
@@ -18,16 +15,17 @@ from phaser.quality.metrics import (
     METRICS,
     Measure,
     Unmeasurable,
-    as_float64,
+    aggregated,
     as_numbers,
     share_of,
 )
 from phaser.quality.rule import CUSTOM, EXPRESSION
 from phaser.quality.sql import is_row_wise
 from phaser.quality.sql_readings import failing_rows
+from phaser.quality.totals import Subtotal, subtotal
 from phaser.quality_report import Outcome
 from phaser.spark.contracts.results import PartData
-from phaser.spark.keys import keyed, unique_keys
+from phaser.spark.keys import unique_keys
 from phaser.spark.loans import Loans, loans_for
 from phaser.spark.part import Part
 from phaser.spark.table import SparkTable
@@ -116,27 +114,13 @@ class Measuring:
     def _aggregate(self, name: str, column: str) -> Measure:
         loans = self._loans
 
-        def numbers_of(part: Part) -> list[pl.Series]:
+        def measure(part: Part) -> Subtotal:
             rows = loans.lent_to(part).table()
             numbers = as_numbers(rows.column(column), survey_of(rows, column))
-            numbers = numbers.alias("").head(part.frame.height)
-            if numbers.dtype.is_float():
-                return [as_float64(numbers).fill_nan(None)]
-            return [numbers.cast(pl.Decimal(38, getattr(numbers.dtype, "scale", 0)))]
+            return subtotal(name, numbers.head(part.frame.height))
 
-        rows = keyed(self._table, numbers_of)
-        [key] = rows.keys
-        try:
-            with faults():
-                total = {"min": F.min, "max": F.max}.get(name, F.sum)(key)
-                [(found, count)] = rows.frame.agg(total, F.count(key)).collect()
-        except ArithmeticException:
-            raise Unmeasurable(UNSUITED) from None
-        if name == "mean" and count and math.isfinite(found):
-            return Measure(float(Fraction(found) / count))
-        # The usual metric says what one value, or none, comes to.
-        one = pl.Series(column, [found] if count else [], dtype=None if count else pl.Int64)
-        return METRICS[name].measure({}, one.to_frame())
+        # Spark's own sum of floats would depend on the parts, and that of decimals overflows.
+        return aggregated(name, column, self._table.ask(measure).values())
 
 
 def _count(rule: QualityRule, names: Sequence[str], loans: Loans, part: Part) -> int | Exception:
