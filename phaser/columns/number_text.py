@@ -118,7 +118,7 @@ def _unclear(survey: Survey) -> Witness | None:
 def _settle(survey: Survey, whole: bool) -> str:
     comma = _proof(survey, ",")
     earlier = survey.earlier.get("decimal")
-    if not comma and earlier != "," and not survey.origin.semicolons:
+    if not comma and earlier != "," and not (survey.origin.semicolons or survey.had_commas):
         return "."
     point = _proof(survey, ".")
     proven = {
@@ -136,6 +136,8 @@ def _settle(survey: Survey, whole: bool) -> str:
     if proven:
         seen = " and ".join(str(proof) for proof in (comma, point) if proof)
         cause = f"the column does not keep to one decimal mark (see {seen})"
+    elif survey.had_commas:
+        cause = "the source had decimal commas in this column, but no cell that is left shows one"
     else:
         cause = "the file uses semicolons and no cell in the column shows its decimal mark"
     raise survey.ambiguous(

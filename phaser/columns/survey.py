@@ -11,12 +11,15 @@ import polars as pl
 from phaser.errors import TableError
 from phaser.table import Origin
 from phaser.table.joined_files import FILES, files_in
+from phaser.table.names import header_key
 from phaser.table.text import text_of
 from phaser.table.typed_cells import TypedCell
 
 _GLANCE = 500
 # Among a column's conventions: it came from a file that left its decimal mark open.
 DOUBTED = "doubted"
+# Among a table's conventions: the keys of the columns that had a decimal comma when they were read.
+COMMAS = "__phaser_commas__"
 
 
 class Witness(NamedTuple):
@@ -45,6 +48,7 @@ class Survey:
         # A custom `cast` may cut the value out of longer text, so look inside cells too.
         self.embedded = embedded
         self.earlier = self.origin.conventions.get(name, {})
+        self.had_commas = header_key(name) in self.origin.conventions.get(COMMAS, ())
         if self.earlier.get(DOUBTED):
             self.origin = replace(self.origin, semicolons=True)
         # What was inferred, under the name of the option that would have said so.
@@ -111,7 +115,9 @@ class Survey:
                     parts.append(self._parts[index].filter(own))
                     numbers.append(self._numbers[index].filter(own))
             origin = replace(self.origin, semicolons=file.semicolons, conventions=file.conventions)
-            yield file.place, Survey(self.name, parts, numbers, origin, self.embedded)
+            alone = Survey(self.name, parts, numbers, origin, self.embedded)
+            alone.had_commas = self.had_commas
+            yield file.place, alone
 
     def first(self, test: Callable[[pl.Series], pl.Series]) -> Witness | None:
         """The first text cell for which `test` is true."""

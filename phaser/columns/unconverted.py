@@ -12,6 +12,7 @@ from phaser.columns.survey import Survey
 from phaser.columns.typed import TypedColumn
 from phaser.table import PHASER_ROW_NUM, Table
 from phaser.table.native import native
+from phaser.table.text import as_text
 
 _MONTH = r"(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}\.?"
 _PART = "[0-3]?[0-9]"
@@ -31,9 +32,12 @@ def survey_of(table: Table, name: str) -> Survey:
 
 
 def texts(table: Table, name: str) -> Iterator[pl.Series]:
-    """The chunks of a column that hold text, be it a sheet's typed cells."""
-    if table.schema[name] in (pl.String, pl.Object):
-        yield from (text for text in map(native, table.parts(name)) if text.dtype == pl.String)
+    """The chunks of a column as text, if any cell is text, be it one of a sheet's typed cells."""
+    dtype, parts = table.schema[name], table.parts(name)
+    if dtype == pl.String:
+        yield from parts
+    elif dtype == pl.Object and any(isinstance(c, str) for part in parts for c in part.to_list()):
+        yield from map(as_text, parts)
 
 
 def mostly(table: Table, name: str, pattern: str) -> bool:

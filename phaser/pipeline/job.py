@@ -134,3 +134,12 @@ class Job:
 def file_stem(name: str) -> str:
     """A phase's or extra's name as part of a file name, which stays in its folder."""
     return re.sub(r'[\x00-\x1f/\\:*?"<>|]|^\.', "_", name)
+
+
+def nodes_from(nodes: Sequence[Node], name: str) -> list[Node]:
+    """A node, and those that its rows reach."""
+    found: dict[str | None, Node] = {}
+    for node in nodes:
+        if node.name == name or node.input in found:
+            found[node.name] = node
+    return list(found.values())

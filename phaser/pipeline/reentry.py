@@ -18,7 +18,7 @@ from phaser.formats.rejects_signs import is_emptied, might_be_rejects
 from phaser.formats.source import Source, is_file_source
 from phaser.phase.plan import PhasePlan
 from phaser.pipeline.batch import Found, files_of, is_many
-from phaser.pipeline.job import RECORD, Feed, Files, Node
+from phaser.pipeline.job import RECORD, Feed, Files, Node, nodes_from
 from phaser.pipeline.outline import outline
 from phaser.pipeline.parts import stands_for_a_file
 from phaser.pipeline.wiring import needed_sources
@@ -56,7 +56,7 @@ def reentered(nodes: list[Node], request_for: Callable[[list[PhasePlan]], Reques
             # A stream can be read only once.
             feed = feed._replace(source=Source.of(feed.source))
             nodes = [replace(n, feed=feed) if n is node else n for n in nodes]
-        chain = _from(nodes, name)
+        chain = nodes_from(nodes, name)
         files = _files(feed)
         found = [_place(file, feed, chain) for file in _with_rows(files)]
         if len({entry.name for entry, _ in found}) > 1:
@@ -71,7 +71,7 @@ def reentered(nodes: list[Node], request_for: Callable[[list[PhasePlan]], Reques
                     "If you trust it, give the file's own path",
                 )
             nodes = _starting_at(entry, nodes, files[0], found[0][1])
-            request = request_for([n.plan for n in _from(nodes, entry.name)])
+            request = request_for([n.plan for n in nodes_from(nodes, entry.name)])
             request = request._replace(options=feed.request.options, known=found[0][1])
             fed = replace(entry, input=None, feed=Feed(feed.source, request))
             nodes = [fed if n is entry else n for n in nodes]
@@ -200,7 +200,7 @@ def _place_by_name(file: Source, chain: list[Node]) -> tuple[Node, Note]:
 
 def _starting_at(entry: Node, nodes: list[Node], file: Source, known: Note) -> list[Node]:
     """`entry`, the nodes after it, and those that they look things up in."""
-    onward = _from(nodes, entry.name)
+    onward = nodes_from(nodes, entry.name)
     passed = {node.name for node in _line_to(nodes, entry)}
     wanted = {node.name for node in onward}
     for node in reversed(nodes):
@@ -234,15 +234,6 @@ def _refusal(file: Source, why: str, way_out: str = "") -> PhaserError:
     whole = "orrect the first source and run the whole pipeline."
     advice = f"{way_out}, or c{whole}" if way_out else f"C{whole}"
     return PhaserError(f"Cannot feed the rejects file {file.name!r} back: {why}. {advice}")
-
-
-def _from(nodes: Sequence[Node], name: str) -> list[Node]:
-    """A node, and those that its rows reach."""
-    found: dict[str | None, Node] = {}
-    for node in nodes:
-        if node.name == name or node.input in found:
-            found[node.name] = node
-    return list(found.values())
 
 
 def _line_to(nodes: Sequence[Node], node: Node) -> list[Node]:

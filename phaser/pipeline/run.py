@@ -12,8 +12,9 @@ from phaser.context import Context
 from phaser.errors import DataException, TableError, is_fault
 from phaser.events import ERROR, Event
 from phaser.phase.execute import PhaseRun
+from phaser.pipeline.commas import find_commas, with_commas_noted
 from phaser.pipeline.inputs import Inputs, context_marks
-from phaser.pipeline.job import Job, Node
+from phaser.pipeline.job import Job, Node, nodes_from
 from phaser.pipeline.result import PipelineResult
 from phaser.pipeline.resume import Resumption
 from phaser.pipeline.snapshot import Snapshot
@@ -223,8 +224,12 @@ class Run:
             return None, []
         self._advance("read")
         loaded, sources = self._inputs.feeds[node.name].load()
-        inputs[_ROWS] = loaded.table
+        plans = [reached.plan for reached in nodes_from(self._job.nodes, node.name)]
+        inputs[_ROWS] = with_commas_noted(loaded.table, plans, self._find_commas)
         return loaded.malformed, sources
+
+    def _find_commas(self, table: Table, headers: list[str]) -> list[str]:
+        return find_commas(table, headers)
 
     def _snapshot(self, node: Node, run: PhaseRun) -> Snapshot:
         snapshot = Snapshot.take(

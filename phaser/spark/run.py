@@ -9,6 +9,7 @@ from typing import Any, cast
 import polars as pl
 from pyspark.sql import SparkSession
 
+from phaser.columns import FloatColumn
 from phaser.context import Context
 from phaser.errors import PhaserError
 from phaser.formats.source import Source
@@ -27,6 +28,7 @@ from phaser.spark.reading import SparkFeed
 from phaser.spark.reading.feed import URL
 from phaser.spark.result import SparkResult
 from phaser.spark.steps import SparkColumns, on_spark, steps_on_spark
+from phaser.spark.survey import settle
 from phaser.spark.tasks import free_released, require_classic
 from phaser.spark.writer import SparkWriter
 from phaser.steps.columns import ColumnsStep
@@ -105,6 +107,10 @@ class SparkRun(Run):
 
     def _new_phase_run(self, *given: Any, **options: Any) -> PhaseRun:
         return SparkPhaseRun(*given, **options)
+
+    def _find_commas(self, table: Any, headers: list[str]) -> list[str]:
+        marks = settle(table, [(header, FloatColumn(header)) for header in headers]).answers
+        return [header for header, mark in marks.items() if mark["decimal"] != "."]
 
     def _snapshot(self, node: Node, run: PhaseRun) -> Any:
         """No run resumes from folders."""

@@ -206,3 +206,19 @@ def test_decimals_too_unlike_to_share_a_scale_stay_exact(chunk_rows):
 def test_bad_declarations_are_refused(options):
     with pytest.raises(phaser.PhaserError, match="Column 'n' has"):
         DecimalColumn("n", **options)
+
+
+@pytest.mark.parametrize(("decimal", "weights"), [(None, None), (",", [2.5])])
+def test_an_earlier_phase_may_leave_out_the_only_proof_of_a_decimal_comma(decimal, weights):
+    rows = [{"id": "?", "Net kg": "0,5"}, {"id": "2", "Net kg": "2,500"}]
+    phases = [
+        phaser.Phase(columns=IntColumn("id"), error_policy="drop_row"),
+        phaser.Phase(columns=FloatColumn("weight", rename="net kg", decimal=decimal)),
+    ]
+
+    result = phaser.Pipeline(source=rows, phases=phases).run(check=False)
+
+    if weights:
+        assert result.to_polars()["weight"].to_list() == weights
+    else:
+        assert "no cell that is left shows one" in result.events["message"][-1]

@@ -119,3 +119,30 @@ def test_advice_is_spelt_as_in_yaml(spark, day, advice):
     result = transformed(spark, "in.csv", "[convert: {day: {type: date, null: false}}]")
 
     assert advice in result.events["message"][0]
+
+
+@pytest.mark.parametrize(
+    "operations",
+    [
+        "[filter: a > 1, convert: {a: float}]",
+        "[filter: a > 1, rename: {a: b}, convert: {b: float}]",
+        "[filter: a > 1, filter: a > 2000]",
+    ],
+)
+def test_a_decimal_comma_whose_proof_was_left_out_is_not_taken_for_thousands(spark, operations):
+    Path("in.csv").write_text('id,a\n1,"0,5"\n2,"2,500"\n3,3\n')
+
+    result = transformed(spark, "in.csv", operations)
+
+    assert [problem.code for problem in result.problems] == ["ambiguous"]
+
+
+def test_floats_add_up_as_they_are_spelt(spark):
+    rows = [{"x": x} for x in (0.1, 0.2, 1e-20, 0.7, -1e-20, -1.0, 0.3)]
+    assert observed(spark, rows, {"rule": "sum", "column": "x"}) == [0.3]
+
+
+def test_numbers_mixed_with_numerals_sort_by_value(spark):
+    Path("in.json").write_text(json.dumps([{"a": a} for a in ("10", "9", 2, 30, "1", 4)]))
+    result = transformed(spark, "in.json", "[sort: [a]]")
+    assert [row["a"] for row in result.to_records()] == ["1", 2, 4, "9", "10", 30]

@@ -60,8 +60,9 @@ class YamlLog(EventLog):
             and "message" in varying
             and shared.get("phase") not in self._python_phases
         ):
-            # These end with the option that a cell broke, or with the one that would mend a file.
+            # These name the option that a cell broke, or the one that would mend a file.
             message = pl.col("message").str.replace(r"\((null|blank)=False\)$", "(${1}: false)")
-            message = message.str.replace(r"\b(skip_footer)=(\d+ [a-z ]+\.)$", "${1}: ${2}")
+            mends = r'\b(skip_footer|short_rows)=(\d+|"pad")( leaves (?:it out|them empty)\.)'
+            message = message.str.replace_all(mends, "${1}: ${2}${3}")
             varying = varying.with_columns(message.str.replace(r"\b(header_row)=\.", "${1}."))
         super().add_many(varying, **shared)

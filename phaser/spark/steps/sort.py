@@ -6,6 +6,7 @@ from pyspark.sql import functions as F
 from phaser.errors import TableError
 from phaser.pipeline.yaml import sql_steps, table_steps
 from phaser.quality.metrics import Unmeasurable
+from phaser.quality.sql_readings import NUMERAL
 from phaser.spark.keys import keyed
 from phaser.spark.ledger import SparkLedger
 from phaser.spark.loans import loans_for, with_plain_types
@@ -23,12 +24,13 @@ def sort_by(step: BuiltinStep, table: SparkTable, ledger: SparkLedger) -> SparkT
     flags = step.options["descending"]
     flags = [flags] * len(names) if isinstance(flags, bool) else flags
     typed = table.natively(names)
-    for name in names:
-        if typed.schema[name] == pl.Object or typed.schema[name].is_nested():
-            raise _unsortable(step, table, name)
+    mixed = [n for n in names if typed.schema[n] == pl.Object or typed.schema[n].is_nested()]
     by_value = names if step.options.get("numerals_as_numbers") else []
     typed = with_plain_types(table, names) if by_value else typed
     loans = loans_for(typed, {name: name for name in by_value})
+    for name in mixed:
+        if loans.kinds.get(name) != NUMERAL:
+            raise _unsortable(step, table, name)
 
     def keys_of(part: Part, name: str) -> list[pl.Series]:
         keys = []

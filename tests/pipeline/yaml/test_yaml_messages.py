@@ -144,3 +144,12 @@ def test_advice_is_spelt_as_yaml(columns, words):
         declared(TIDY + f"    columns: [{columns}]").run()
 
     assert words in str(raised.value)
+
+
+def test_a_malformed_row_is_advised_in_yaml():
+    Path("short.csv").write_text("a,b\n1,2\n3,4\nend\n")
+    Path("short.yaml").write_text("steps: [{id: in, type: extract, source: short.csv}]")
+
+    [message] = Pipeline.from_file("short.yaml").run(check=False).events["message"]
+
+    assert 'short_rows: "pad"' in message and "skip_footer: 1" in message
