@@ -18,7 +18,7 @@ from phaser.table.values import filled_with
 # A stretch shorter than this many bytes was not worth looking for.
 _WORTH_POLARS = 2**13
 _LONGEST_RUN = 2**13
-# After reading this many rows one by one, try sorting all of the block's lines at once.
+# After reading this many rows one by one, try mending or sorting all of the block at once.
 _WORTH_SORTING = 64
 
 # Rows, and the line that each starts on.
@@ -42,22 +42,21 @@ class Block:
     too_long: int | None = None
 
 
-def parse_block(data: bytes, layout: Layout) -> Block:
-    """Read `data` as if it starts a row. Problems are reported, since it might not."""
+def parse_block(data: bytes, layout: Layout, hopeful: bool = True) -> Block:
+    """Read `data` as if it starts a row. Problems are reported, since it might not.
+
+    Unless `hopeful`, no time is spent on trying it whole. The result is the same.
+    """
     if len(data) > limits.ROW_BYTES:
         for line, text in enumerate(data.splitlines()):
             if len(text) > limits.ROW_BYTES:
                 return Block(data, too_long=line)
-    if sound := _read_sound(data, layout):
+    if hopeful and (sound := _read_sound(data, layout)):
         return Block(data, sound[0], line_count=sound[1])
     try:
         data.decode()
     except UnicodeDecodeError:
         return Block(data, undecodable=True)
-    if (tight := without_padding(data, layout)) and (
-        sound := _read_sound(tight, replace(layout, spaced=False))
-    ):
-        return Block(data, sound[0], line_count=sound[1])
     return _Mixed(data, layout).read(with_polars=True)
 
 
@@ -80,7 +79,7 @@ class _Mixed:
         run, patience = 1, _WORTH_SORTING if with_polars else math.inf
         while (start := lines.position) < len(data) and not (block.rest or block.unclosed):
             if patience <= 0:
-                if whole := _read_sorted(data, self._layout):
+                if whole := _read_unpadded(data, self._layout) or _read_sorted(data, self._layout):
                     return whole
                 patience = math.inf
             end = likely_sound_until(data, start, self._layout) if with_polars else start
@@ -141,6 +140,13 @@ def _in_order(parts: list[Rows]) -> Rows:
     frames, lines = zip(*parts, strict=True)
     order = pl.concat(lines).arg_sort()
     return pl.concat(frames)[order], pl.concat(lines).gather(order)
+
+
+def _read_unpadded(data: bytes, layout: Layout) -> Block | None:
+    tight = without_padding(data, layout)
+    if tight and (sound := _read_sound(tight, replace(layout, spaced=False))):
+        return Block(data, sound[0], line_count=sound[1])
+    return None
 
 
 def _read_sorted(data: bytes, layout: Layout) -> Block | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from itertools import chain
 from typing import BinaryIO, NamedTuple
 
@@ -88,7 +87,10 @@ def _read_body(stream: BinaryIO, top: int, layout: Layout, request: Request) -> 
 def blocks_of(stream: BinaryIO, layout: Layout, size: int) -> Iterator[tuple[int, Block]]:
     """Parsed blocks with the line that each starts on."""
     line, rest = layout.first_line, _OpenRow()
-    parsed = in_parallel(partial(parse_block, layout=layout), _cut(stream, size, layout))
+    # Where one block has malformed rows, the next is likely to.
+    hopeful = True
+    blocks = ((data, layout, hopeful) for data in _cut(stream, size, layout))
+    parsed = in_parallel(lambda given: parse_block(*given), blocks)
     for ahead in chain(parsed, [None]):
         block = ahead
         if rest.data:
@@ -106,6 +108,7 @@ def blocks_of(stream: BinaryIO, layout: Layout, size: int) -> Iterator[tuple[int
             raise unclosed_quote(line + block.line_count)
         yield line, block
         line, rest = line + block.line_count, _OpenRow(block.rest)
+        hopeful = block.bad is None
     if rest.data:
         raise unclosed_quote(line)
 

@@ -33,7 +33,8 @@ def outcome(text):
     st.sampled_from(["\n", "\r\n"]),
 )
 def test_both_paths_agree(header, rows, end):
-    text = end.join([header, *map(",".join, rows), ""])
+    # The quick path is tried only after some dozens of rows.
+    text = end.join([header, *map(",".join, rows * 70), ""])
     with patch("phaser.formats.csv.block.without_padding", return_value=None):
         careful = outcome(text)
     assert outcome(text) == careful
