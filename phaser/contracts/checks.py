@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 import polars as pl
 
@@ -66,6 +66,8 @@ class RowCheck(Check):
 
     # A row's verdict does not depend on other rows, so segments can share one evaluation.
     independent: bool = True
+    # `failing` does the work itself, on one core, and calls no user's function.
+    serial: ClassVar[bool] = False
 
     def failing(self, data: Data) -> pl.Expr | pl.Series:
         """True for bad rows, and never null. Expressions of all checks run in one pass."""

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import replace
 from time import perf_counter
 from typing import Final
@@ -21,6 +23,8 @@ from phaser.table.values import nulls
 _ANYTHING: Final = (Exception, pl.exceptions.PanicException)
 # From here on it pays to spread each expression over threads.
 _WORTH_STREAMING = 50_000
+
+_Passes = dict[Data, list[tuple[StepResult, pl.Expr]]]
 
 
 def planned(steps: Sequence[Step]) -> list[StepResult]:
@@ -113,7 +117,25 @@ def _judged_by_segment(result: StepResult) -> bool:
 
 
 def judge(results: Sequence[StepResult], subset: Data | None = None) -> None:
-    passes: defaultdict[Data, list[tuple[StepResult, pl.Expr]]] = defaultdict(list)
+    # Finding repeats uses one core, so the pass runs beside it.
+    later = [r for r in results if _is_long_and_serial(r, subset or r.data)]
+    passes = _started([result for result in results if result not in later], subset)
+    if not later:
+        return _finish(passes)
+    with ThreadPoolExecutor(1, "phaser") as pool:
+        beside = pool.submit(copy_context().run, _finish, passes)
+        _finish(_started(later, subset))
+    return beside.result()
+
+
+def _is_long_and_serial(result: StepResult, data: Data | None) -> bool:
+    serial = isinstance(result.check, RowCheck) and result.check.serial
+    return serial and data is not None and data.height > _WORTH_STREAMING
+
+
+def _started(results: Sequence[StepResult], subset: Data | None) -> _Passes:
+    """Judge what can be judged at once, and return the expressions that wait for a pass."""
+    passes: _Passes = defaultdict(list)
     for result in results:
         data, check, started = subset or result.data, result.check, perf_counter()
         assert data
@@ -131,6 +153,10 @@ def judge(results: Sequence[StepResult], subset: Data | None = None) -> None:
         except _ANYTHING as error:
             _unevaluated(result, error)
         result.seconds = perf_counter() - started
+    return passes
+
+
+def _finish(passes: _Passes) -> None:
     for data, waiting in passes.items():
         _in_one_pass(data, waiting)
 

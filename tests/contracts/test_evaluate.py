@@ -143,3 +143,13 @@ def test_segments_of_mixed_values(validate):
         (None, 1, 0),
     ]
     assert counts(validate(rows, "rows_distinct", segments=("g", "a"))) == [("a", 2, 2)]
+
+
+def test_repeats_and_other_steps_of_a_large_table():
+    frame = pl.DataFrame({"id": [*range(60_000), 7, 7]})
+    steps = [
+        Step("rows_distinct"),
+        Step("col_vals_lt", columns="id", value=59_990),
+        Step("rows_distinct", columns_subset="gone"),
+    ]
+    assert Contract("c", steps=steps).validate(frame).n_failed() == {1: 3, 2: 10, 3: None}

@@ -17,6 +17,8 @@ from phaser.table.values import filled_with
 
 
 class _Distinct(RowCheck):
+    serial = True
+
     def failing(self, data: Data) -> pl.Series:
         return data.repeated(self.needs)
 
