@@ -30,6 +30,8 @@ ADDED: Final = "__phaser_added__"
 ENCODING: Final = "__phaser_encoding__"
 ENCODING_MARK: Final = "§"
 
+# Up to this many rows, each chunk's calls cost more than its cells.
+_FEW_ROWS = 50_000
 # Apostrophes already in front get one more, so that removing one always restores the cell.
 _FORMULA = r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])"
 _NUMBER = r"^[+-][0-9][0-9.,]*$"
@@ -65,6 +67,8 @@ def rejects_table(
 
     If they are only some of the rejected rows, `kinds` are the `kinds_in` all.
     """
+    if len(rows.held) > 1 and rows.height <= _FEW_ROWS and not rows.mixed:
+        rows = rows.with_pieces(rows.chunks)
     malformed = problems.rows("code", MALFORMED)
     note = {key: part for key, part in conventions.items() if key != FILES}
     if malformed.is_empty() and not rows.origin.semicolons:

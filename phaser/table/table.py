@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from math import ceil
 from operator import is_
 from typing import Any, Final, Self
 
@@ -135,8 +136,10 @@ class Table:
         return pl.DataFrame(list(map(_seamless, whole)), height=whole.height)
 
     def pieces(self, rows: int) -> Iterator[pl.DataFrame]:
+        """Each has at most `rows`. They are even, or threads that take turns would wait."""
         for chunk in self.chunks:
-            yield from chunk.iter_slices(rows)
+            if count := ceil(chunk.height / rows):
+                yield from chunk.iter_slices(ceil(chunk.height / count))
 
     def each_chunk(self) -> Iterator[Self]:
         """A table of each chunk."""
