@@ -13,7 +13,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 # Polars spreads each call over its own threads; more of ours would only hold more memory.
-_MOST_THREADS = 8
+MOST_THREADS = 8
 
 
 def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
@@ -23,7 +23,7 @@ def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     if len(first) < 2:
         yield from map(function, first)
         return
-    threads = min(pl.thread_pool_size() + 1, _MOST_THREADS)
+    threads = min(pl.thread_pool_size() + 1, MOST_THREADS)
     with ThreadPoolExecutor(threads, thread_name_prefix="phaser") as pool:
         ahead: deque[Future[R]] = deque()
         for item in chain(first, items):

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import polars as pl
 
+from phaser.parallel import MOST_THREADS, in_parallel
 from phaser.table.cells import Cells
 from phaser.table.chunk import Chunk
 from phaser.table.names import PHASER_ROW_NUM
 from phaser.table.spill import STORE
-from phaser.table.table import Table
+from phaser.table.table import WORTH_THREADS, Table
 from phaser.table.values import filled_with
 
 # A pile comes on top of the budget, and working on it takes copies.
@@ -42,14 +43,23 @@ def reordered(table: Table, order: pl.Series, heights: Sequence[int] = ()) -> Ta
     if not table.height or (not heights and order.is_sorted()):
         return table
     heights = heights or [len(chunk) for chunk in table.held if len(chunk)]
-    columns = {
-        name: list(_reordered(table, name, order, heights))
-        for name in [*table.headers, PHASER_ROW_NUM]
-    }
+    names = [*table.headers, PHASER_ROW_NUM]
+    each = in_parallel if _suits_threads(table) else map
+    moved = each(lambda name: list(_reordered(table, name, order, heights)), names)
+    columns = dict(zip(names, moved, strict=True))
     return table.with_chunks(
         Chunk({name: parts[index] for name, parts in columns.items()}, height)
         for index, height in enumerate(heights)
     )
+
+
+def _suits_threads(table: Table) -> bool:
+    """Each thread holds a whole column, so all of them together must fit the budget."""
+    if table.height <= WORTH_THREADS or table.mixed:
+        return False
+    store = STORE.get()
+    sizes = (sum(cells.size for cells in table.cells(name)) for name in table.headers)
+    return not store or max(sizes, default=0) * MOST_THREADS <= store.limit
 
 
 def _reordered(

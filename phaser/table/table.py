@@ -20,7 +20,7 @@ from phaser.table.values import filled_with, nulls, split_like, tighten
 CHUNK_ROWS: Final = 2**19
 # Among an origin's conventions, which rows came from which file. Empty once they are renumbered.
 FILES: Final = "__phaser_files__"
-_WORTH_THREADS = 100_000
+WORTH_THREADS = 100_000
 
 
 @dataclass(frozen=True)
@@ -258,7 +258,7 @@ class Table:
             return self
         masks = self.split(keep.fill_null(False) if keep.has_nulls() else keep)
         pairs = zip(self.held, masks, strict=True)
-        apply = in_parallel if len(keep) > _WORTH_THREADS else map
+        apply = in_parallel if len(keep) > WORTH_THREADS else map
         return self.with_chunks(apply(lambda pair: pair[0].filter(pair[1]), pairs))
 
     def has(self, numbers: pl.Series) -> pl.Series:
