@@ -1,6 +1,8 @@
 """Moving rows between chunks, a pile at a time, so that memory does not grow with the table."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import accumulate
 
 import polars as pl
 
@@ -30,12 +32,16 @@ def pile_count(table: Table, names: Iterable[str], per_row: int = 0) -> int:
 def piled(pieces: Iterable[tuple[pl.DataFrame, pl.Series]]) -> Iterator[pl.DataFrame]:
     """Rows by the pile that each is given, lowest pile first. Within one they keep their order."""
     piles: dict[int, list[Chunk]] = {}
-    for frame, which in pieces:
-        places = which.to_frame("pile").with_row_index("at").group_by("pile").agg("at")
-        for pile, at in zip(places["pile"], places["at"], strict=True):
-            piles.setdefault(pile, []).append(Chunk.of(frame[at]))
+    for dealt in in_parallel(lambda piece: _dealt(*piece), pieces):
+        for pile, chunk in dealt.items():
+            piles.setdefault(pile, []).append(chunk)
     for pile in sorted(piles):
-        yield pl.concat([chunk.frame() for chunk in piles.pop(pile)], rechunk=False)
+        yield pl.concat(in_parallel(Chunk.frame, piles.pop(pile)), rechunk=False)
+
+
+def _dealt(frame: pl.DataFrame, which: pl.Series) -> dict[int, Chunk]:
+    places = which.to_frame("pile").with_row_index("at").group_by("pile").agg("at")
+    return {pile: Chunk.of(frame[at]) for pile, at in zip(*places, strict=True)}
 
 
 def reordered(table: Table, order: pl.Series, heights: Sequence[int] = ()) -> Table:
@@ -43,10 +49,18 @@ def reordered(table: Table, order: pl.Series, heights: Sequence[int] = ()) -> Ta
     if not table.height or (not heights and order.is_sorted()):
         return table
     heights = heights or [len(chunk) for chunk in table.held if len(chunk)]
+    counts = {name: pile_count(table, [name]) for name in table.headers}
+    # A route costs as much as moving a column, so all the large columns share one.
+    direct = _Route(order, heights, 1)
+    most = max(counts.values(), default=1)
+    in_piles = _Route(order, heights, most) if most > 1 else direct
+
+    def moved(name: str) -> list[Cells]:
+        return list((in_piles if counts.get(name, 1) > 1 else direct).move(table, name))
+
     names = [*table.headers, PHASER_ROW_NUM]
     each = in_parallel if _suits_threads(table) else map
-    moved = each(lambda name: list(_reordered(table, name, order, heights)), names)
-    columns = dict(zip(names, moved, strict=True))
+    columns = dict(zip(names, each(moved, names), strict=True))
     return table.with_chunks(
         Chunk({name: parts[index] for name, parts in columns.items()}, height)
         for index, height in enumerate(heights)
@@ -62,35 +76,36 @@ def _suits_threads(table: Table) -> bool:
     return not store or max(sizes, default=0) * MOST_THREADS <= store.limit
 
 
-def _reordered(
-    table: Table, name: str, order: pl.Series, heights: Sequence[int]
-) -> Iterator[Cells]:
-    stay = name == PHASER_ROW_NUM
-    count = 1 if stay else pile_count(table, [name])
-    per_pile = -(-len(heights) // count)
-    groups = [heights[start : start + per_pile] for start in range(0, len(heights), per_pile)]
-    start = 0
-    for values, group in zip(_piles(table, name, order, groups), groups, strict=True):
-        wanted = order.slice(start, sum(group))
-        start += len(wanted)
-        if len(groups) > 1:
-            wanted = wanted.rank("ordinal") - 1
-        for height in group:
-            yield Cells(values.gather(wanted.head(height)), stay=stay)
-            wanted = wanted.slice(height)
+class _Route:
+    """How any column's values get to the new chunks, by way of about `count` piles."""
+
+    def __init__(self, order: pl.Series, heights: Sequence[int], count: int) -> None:
+        per_pile = -(-len(heights) // count)
+        groups = [heights[start : start + per_pile] for start in range(0, len(heights), per_pile)]
+        # The pile that each old row goes to, if there are several.
+        self._which = filled_with(0, len(order), pl.UInt32) if len(groups) > 1 else None
+        # For each pile, the places in it of each new chunk's rows.
+        self._places: list[list[pl.Series]] = []
+        for pile, group in enumerate(groups):
+            wanted, order = order.head(sum(group)), order.slice(sum(group))
+            if self._which is not None:
+                self._which.scatter(wanted.sort(), pile)
+                wanted = wanted.rank("ordinal") - 1
+            self._places.append(list(map(wanted.slice, accumulate(group, initial=0), group)))
+
+    def move(self, table: Table, name: str) -> Iterator[Cells]:
+        each = map if self._which is None else in_parallel
+        for values, places in zip(self._piles(table, name), self._places, strict=True):
+            yield from each(partial(_gathered, values, stay=name == PHASER_ROW_NUM), places)
+
+    def _piles(self, table: Table, name: str) -> Iterator[pl.Series]:
+        if self._which is None:
+            yield pl.concat(list(table.parts(name)), rechunk=True)
+            return
+        frames = (part.to_frame("values") for part in table.parts(name))
+        for frame in piled(zip(frames, table.split(self._which), strict=True)):
+            yield frame.to_series().rechunk()
 
 
-def _piles(
-    table: Table, name: str, order: pl.Series, groups: Sequence[Sequence[int]]
-) -> Iterator[pl.Series]:
-    """For each group of new chunks, its values in their old order."""
-    if len(groups) == 1:
-        yield pl.concat(list(table.parts(name)), rechunk=True)
-        return
-    which, start = filled_with(0, len(order), pl.UInt32), 0
-    for pile, group in enumerate(groups):
-        which.scatter(order.slice(start, sum(group)).sort(), pile)
-        start += sum(group)
-    frames = (part.to_frame("values") for part in table.parts(name))
-    for frame in piled(zip(frames, table.split(which), strict=True)):
-        yield frame.to_series().rechunk()
+def _gathered(values: pl.Series, places: pl.Series, *, stay: bool) -> Cells:
+    return Cells(values.gather(places), stay=stay)

@@ -65,6 +65,16 @@ def test_built_in_steps_give_the_same_from_disk(rows, steps, chunk_rows):
     assert outcome(rows, steps, memory_limit=1, chunk_rows=chunk_rows) == outcome(rows, steps)
 
 
+@pytest.mark.parametrize("limit", ["400MB", "8MB", 1])
+def test_a_table_large_enough_for_threads_is_sorted_as_polars_sorts_it(limit):
+    n = pl.int_range(150_000)
+    frame = pl.select(n=n, key=n * 7919 % 1009, text=pl.format("a longer text, number {}", n))
+    phases = [phaser.Phase(steps=phaser.sort_by("key"))]
+    options = {"memory_limit": limit, "chunk_rows": 20_000}
+    result = phaser.Pipeline(source=frame, phases=phases, **options).run()
+    assert result.to_polars().equals(frame.sort("key", maintain_order=True))
+
+
 def test_rows_that_several_filters_left_out_stay_out():
     rows = pl.DataFrame({"n": range(6000), "text": [f"row {n}" for n in range(6000)]})
     steps = [phaser.filter_rows(pl.col("n") % k > 0) for k in (7, 5, 2)]
