@@ -3,6 +3,7 @@
 How the groups are bundled never shows in the result: each group's rows go back in its places.
 """
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -36,8 +37,12 @@ def by_groups(
     bundles = _bundles(table, keys, cells)
     order = sort_order([bundles])
     bundled = reordered(table, order, bundles.gather(order).unique_counts().to_list())
+    waiting = deque(zip(bundled.each_chunk(), bundled.split(order), strict=True))
+    # A bundle that is let go leaves room in the memory budget for its result.
+    del bundles, bundled
     results, places = [], []
-    for bundle, positions in zip(bundled.each_chunk(), bundled.split(order), strict=True):
+    while waiting:
+        bundle, positions = waiting.popleft()
         result = transform(bundle)
         if result.height:
             results.append(result)
