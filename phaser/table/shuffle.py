@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from itertools import accumulate
 
 import polars as pl
 
@@ -12,7 +11,7 @@ from phaser.table.chunk import Chunk
 from phaser.table.names import PHASER_ROW_NUM
 from phaser.table.spill import STORE
 from phaser.table.table import WORTH_THREADS, Table
-from phaser.table.values import filled_with
+from phaser.table.values import filled_with, split_like
 
 # A pile comes on top of the budget, and working on it takes copies.
 _SHARE_OF_BUDGET = 5
@@ -24,9 +23,13 @@ def pile_count(table: Table, names: Iterable[str], per_row: int = 0) -> int:
     """Into how many piles these columns must go for each to fit in memory."""
     if not (store := STORE.get()):
         return 1
-    size = sum(cells.size for name in names for cells in table.cells(name))
+    size = sum(_size(table, name) for name in names)
     needed = (size + per_row * table.height) * _SHARE_OF_BUDGET // max(store.limit, 1) + 1
     return min(needed, len(table.held))
+
+
+def _size(table: Table, name: str) -> int:
+    return sum(cells.size for cells in table.cells(name))
 
 
 def piled(pieces: Iterable[tuple[pl.DataFrame, pl.Series]]) -> Iterator[pl.DataFrame]:
@@ -72,26 +75,27 @@ def _suits_threads(table: Table) -> bool:
     if table.height <= WORTH_THREADS or table.mixed:
         return False
     store = STORE.get()
-    sizes = (sum(cells.size for cells in table.cells(name)) for name in table.headers)
-    return not store or max(sizes, default=0) * MOST_THREADS <= store.limit
+    largest = max((_size(table, name) for name in table.headers), default=0)
+    return not store or largest * MOST_THREADS <= store.limit
 
 
 class _Route:
     """How any column's values get to the new chunks, by way of about `count` piles."""
 
     def __init__(self, order: pl.Series, heights: Sequence[int], count: int) -> None:
-        per_pile = -(-len(heights) // count)
-        groups = [heights[start : start + per_pile] for start in range(0, len(heights), per_pile)]
+        chunks = split_like(order, map(range, heights))
+        per_pile = -(-len(chunks) // count)
+        groups = [chunks[start : start + per_pile] for start in range(0, len(chunks), per_pile)]
         # The pile that each old row goes to, if there are several.
         self._which = filled_with(0, len(order), pl.UInt32) if len(groups) > 1 else None
         # For each pile, the places in it of each new chunk's rows.
         self._places: list[list[pl.Series]] = []
         for pile, group in enumerate(groups):
-            wanted, order = order.head(sum(group)), order.slice(sum(group))
+            wanted = pl.concat(group, rechunk=False)
             if self._which is not None:
                 self._which.scatter(wanted.sort(), pile)
                 wanted = wanted.rank("ordinal") - 1
-            self._places.append(list(map(wanted.slice, accumulate(group, initial=0), group)))
+            self._places.append(split_like(wanted, group))
 
     def move(self, table: Table, name: str) -> Iterator[Cells]:
         each = map if self._which is None else in_parallel
